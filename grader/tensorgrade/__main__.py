@@ -1,0 +1,3 @@
+from tensorgrade.cli import main
+
+main()

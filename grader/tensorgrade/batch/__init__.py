@@ -1,0 +1,1 @@
+"""Grades a class into a run folder."""

@@ -1,0 +1,1 @@
+"""Commands for grading on other services and machines."""

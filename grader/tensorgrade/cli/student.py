@@ -1,0 +1,1 @@
+"""Commands for students, and for handing out their kits."""

@@ -1,0 +1,1 @@
+"""Views of results: pages, tables, the terminal and other programs' formats."""

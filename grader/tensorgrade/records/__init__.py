@@ -1,0 +1,1 @@
+"""Plain data that crosses the borders between compiler, judge, worker and outputs."""
