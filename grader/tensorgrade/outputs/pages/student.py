@@ -1,0 +1,35 @@
+"""The page that a student gets, and one task of it for a notebook."""
+
+import shlex
+
+from tensorgrade.outputs.pages.listing import listing
+from tensorgrade.outputs.pages.pictures import figure
+from tensorgrade.outputs.pages.templating import environment, page, stylesheet
+from tensorgrade.outputs.pages.text import differences, verdict
+from tensorgrade.records.result import Excerpt, Result, TaskResult
+
+environment.globals.update(listing=listing, figure=figure, differences=differences, quote=shlex.quote)
+
+
+def student_page(result: Result) -> str:
+    groups: dict[str, list[tuple[int, TaskResult]]] = {"bad": [], "wait": [], "good": []}
+    for position, task in enumerate(result.tasks, 1):
+        groups[verdict(task).tone].append((position, task))
+    # Later tasks build on earlier ones, so the place to start is the earliest that was tried and fails.
+    first = min(groups["bad"], key=lambda entry: entry[1].status == "missing", default=None)
+    pending = sum(task.max_score for _, task in groups["wait"])
+    return page(
+        "student.html", ("task", "pictures", "student"), result=result, groups=groups, first=first, pending=pending
+    )
+
+
+def task_fragment(task: TaskResult) -> str:
+    """One task for a notebook's output. Its styles reach nothing outside it, and follow the notebook's theme."""
+    style = stylesheet("base", "task", "pictures", "fragment")
+    return environment.get_template("fragment.html").render(task=task, style=style)
+
+
+def warm_up() -> None:
+    """Compile the templates and the lexer now, so that processes forked later need not each do it."""
+    student_page(Result(assignment="", title="", student="", score=0, max_score=0, tasks=[]))
+    listing(Excerpt("", 1, "pass"))

@@ -1,0 +1,71 @@
+"""The words and numbers on the pages."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+
+from tensorgrade.records.result import TaskResult
+
+
+class Verdict(NamedTuple):
+    """How a task went. The sign and the words repeat what the tone's colour says."""
+
+    tone: str
+    sign: str
+    words: str
+
+
+_VERDICTS = {
+    "passed": Verdict("good", "✓", "Passed"),
+    "failed": Verdict("bad", "✕", "Wrong answer"),
+    "missing": Verdict("bad", "–", "Missing"),
+    "error": Verdict("bad", "✕", "Raised an error"),
+    "timeout": Verdict("bad", "✕", "Ran out of time"),
+    "crashed": Verdict("bad", "✕", "Crashed"),
+    "forbidden": Verdict("bad", "✕", "Forbidden call"),
+}
+_WAITING = {
+    "person": Verdict("wait", "?", "Waiting to be marked"),
+    "gpu": Verdict("wait", "?", "Waiting for a GPU"),
+    "repair": Verdict("wait", "?", "The grader failed"),
+    None: Verdict("wait", "?", "Waiting to be graded"),
+}
+_MARKED = Verdict("good", "✓", "Marked")
+
+
+def verdict(task: TaskResult) -> Verdict:
+    return _WAITING[task.waiting_for] if task.score is None else _VERDICTS.get(task.status, _MARKED)
+
+
+def number(points: float) -> str:
+    """Points to two places, without trailing zeros."""
+    return f"{round(points, 2) + 0:g}"
+
+
+def count(amount: float, noun: str) -> str:
+    return f"{number(amount)} {noun}{'' if amount == 1 else 's'}"
+
+
+def moment(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M %Z}".strip()
+
+
+def prose(text: str) -> Markup:
+    """Escaped text in which `backticks` set code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
+
+
+_NUMBER = re.compile(r"((?<![\w.#])[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan|inf)(?![\w.]))", re.IGNORECASE)
+
+
+def differences(actual: str, expected: str) -> Markup:
+    """The printed value `actual`, with the numbers that differ from `expected` marked if the two are laid out alike."""
+    ours, theirs = _NUMBER.split(str(escape(actual))), _NUMBER.split(str(escape(expected)))
+    gaps = ["".join("|".join(parts[::2]).split()) for parts in (ours, theirs)]
+    if len(ours) == len(theirs) and gaps[0] == gaps[1]:
+        for index in range(1, len(ours), 2):
+            if ours[index] != theirs[index] and float(ours[index]) != float(theirs[index]):
+                ours[index] = f"<mark>{ours[index]}</mark>"
+    return Markup("".join(ours))
