@@ -12,7 +12,7 @@ from tensorgrade.outputs.pages.text import verdict
 from tensorgrade.records.result import Result, TaskResult, plain
 
 BINS = 10  # of the score distribution; full marks get one more to themselves
-# A real mistake seldom catches half of a class, so four in five suggests a faulty task, unless they are too few to tell.
+# A real mistake seldom catches half of a class, so four in five suggests a faulty task, if there are enough to tell.
 SUSPECT_SHARE, SUSPECT_STUDENTS = 0.8, 5
 _MESSAGE_LENGTH = 300  # enough to recognise a failure by; the student's page has all of it
 

@@ -1,0 +1,109 @@
+"""A student's work as they handed it in, for reading written answers and plots.
+
+nbconvert trusts a notebook's metadata and stops at the first thing that is out of place. So it gets a new notebook,
+made of the sources and outputs alone.
+"""
+
+import json
+import re
+from typing import Any
+from urllib.parse import unquote
+
+import msgspec
+from markupsafe import Markup
+from nbconvert.filters import strip_ansi
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
+
+from tensorgrade.outputs.pages.cells import SHOWN_TYPES, render_cells
+from tensorgrade.outputs.pages.listing import listing
+from tensorgrade.outputs.pages.templating import page
+from tensorgrade.records.result import Excerpt, plain
+
+# Far more than anyone reads, and little enough to render in a few seconds.
+MAX_CELLS, MAX_OUTPUTS, MAX_TEXT = 1000, 200, 100_000
+
+Text = str | list[str] | None
+
+
+class _Output(msgspec.Struct):
+    text: Text = None
+    traceback: list[str] = []
+    data: dict[str, Any] = {}
+    png: Text = None  # format 3
+
+
+class _Cell(msgspec.Struct):
+    cell_type: str | None = None
+    source: Text = None
+    input: Text = None  # format 3
+    outputs: list[_Output] | None = None
+    attachments: dict[str, dict[str, Text]] | None = None
+
+
+class _Notebook(msgspec.Struct):
+    cells: list[Any] = []
+    worksheets: list["_Notebook"] = []  # format 3
+
+
+def work_page(text: str, file: str) -> str:
+    """A notebook or a script, by the file's name. None of its scripts run, and nothing is fetched."""
+    body, remark = _notebook(text) if file.lower().endswith(".ipynb") else (_script(text), "")
+    return page("document.html", ("document", "work"), title=file, heading=True, remark=remark, body=body)
+
+
+def _script(text: str, *, colour: bool = True) -> Markup:
+    return listing(Excerpt("", 1, plain(_whole(text), MAX_TEXT)), colour=colour)
+
+
+def _notebook(text: str) -> tuple[Markup, str]:
+    try:
+        notebook = msgspec.convert(json.loads(text.lstrip("\ufeff")), _Notebook)
+        cells = [cell for sheet in (notebook, *notebook.worksheets) for cell in sheet.cells]
+        body = render_cells([_cell(cell, f"cell-{number}") for number, cell in enumerate(cells[:MAX_CELLS], 1)])
+    except (ValueError, RecursionError, msgspec.ValidationError):
+        return _script(text, colour=False), "This file cannot be read as a notebook, so it is shown as text."
+    return body, f"Only the first {MAX_CELLS} of {len(cells)} cells are shown." if cells[MAX_CELLS:] else ""
+
+
+def _cell(stored: object, cell_id: str) -> NotebookNode:
+    try:
+        cell = msgspec.convert(stored, _Cell)
+        if cell.cell_type in ("markdown", "heading"):
+            return _markdown_cell(cell, cell_id)
+        outputs = [_output(output) for output in (cell.outputs or [])[:MAX_OUTPUTS]]
+        return new_code_cell(plain(_whole(cell.source or cell.input), MAX_TEXT), id=cell_id, outputs=outputs)
+    except msgspec.ValidationError as error:
+        return new_code_cell(plain(f"# This cell is damaged: {error}"), id=cell_id)
+
+
+def _markdown_cell(cell: _Cell, cell_id: str) -> NotebookNode:
+    """Pasted images are embedded here, since nbconvert stops at an attachment that has gone missing."""
+    attachments = dict(cell.attachments or {})
+
+    def embed(match: re.Match[str]) -> str:
+        images = attachments.pop(unquote(match[1]), {})  # once each, or a short source could ask for gigabytes
+        return next((f"data:{kind};base64,{''.join(_whole(data).split())}" for kind, data in images.items()), "")
+
+    source = _whole(cell.source)
+    if "data:image/" not in source:  # Colab pastes an image into the source, where cutting would spoil it
+        source = plain(source, MAX_TEXT)
+    return new_markdown_cell(re.sub(r"""(?<=[("'<])attachment:([^)"'>\n]*)""", embed, source), id=cell_id)
+
+
+def _output(output: _Output) -> NotebookNode:
+    stored = {"image/png": output.png, "text/plain": output.text or "\n".join(output.traceback)} | output.data
+    kind = next((kind for kind in SHOWN_TYPES if stored.get(kind)), "text/plain")
+    content = msgspec.convert(stored[kind], Text)
+    return new_output("display_data", {kind: _whole(content) if kind.startswith("image/") else _printed(content)})
+
+
+def _whole(text: Text) -> str:
+    joined = "".join(text) if isinstance(text, list) else text or ""
+    return plain(joined.replace("\r\n", "\n"), len(joined))
+
+
+def _printed(text: Text) -> str:
+    """Text as a terminal would leave it, without the colours and the earlier states of a progress bar."""
+    lines = strip_ansi("".join(text or "")).split("\n")
+    return plain("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines), MAX_TEXT)
