@@ -1,0 +1,94 @@
+"""From the folder or zip that an instructor has to one submission for each student."""
+
+import re
+from collections.abc import Collection
+from contextlib import ExitStack
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile, is_zipfile
+
+from tensorgrade.errors import UserError
+from tensorgrade.lms.downloads import READERS
+from tensorgrade.lms.folders import nbgrader, nbgrader_tree, one_each
+from tensorgrade.lms.roster import join_roster, read_roster
+from tensorgrade.lms.tables import folded
+from tensorgrade.lms.tree import InZip, Node, OnDisk, stem, zip_root
+from tensorgrade.records.submission import Submission
+
+_MAX_WRAPPERS = 5  # unpacking and repacking adds one or two
+
+
+def find_submissions(
+    source: Path, assignment: str, roster: Path | None = None, exclude: Path | None = None
+) -> list[Submission]:
+    """The latest work of each student, sorted by id. `exclude` is a folder inside `source` that is nobody's work."""
+    people = read_roster(roster) if roster else []
+    usernames = {value.casefold() for person in people for value in person.ids.values()}
+    hidden = frozenset(path.resolve() for path in (roster, exclude) if path)
+    path = source.resolve()
+    with ExitStack() as archives:
+        if path.is_dir():
+            found = _find(OnDisk(path.name, path, True, hidden), assignment, usernames, archives)
+        elif path.exists():
+            found = _find(_open_zip(path, archives), assignment, usernames, archives)
+        elif path.parent.name == "submitted" and any(path.parent.glob(f"*/{path.name}")):
+            found = nbgrader(OnDisk("submitted", path.parent, True, hidden), assignment, chosen=path.name)
+        else:
+            raise UserError(f"{source} does not exist.")
+    if not found:
+        raise UserError(f"{source} holds no submissions.")
+    return sorted(join_roster(found, people) if people else found, key=lambda submission: submission.student)
+
+
+def _open_zip(path: Path, archives: ExitStack) -> InZip:
+    try:
+        return zip_root(archives.enter_context(ZipFile(path)))
+    except (BadZipFile, NotImplementedError, ValueError):
+        if path.suffix.lower() == ".zip":
+            raise UserError(f"{path} is damaged or incomplete. Download it again.") from None
+        raise UserError(f"{path} is neither a folder nor a zip file. Put it in a folder, and grade that.") from None
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _find(root: Node, assignment: str, usernames: Collection[str], archives: ExitStack) -> list[Submission]:
+    """Looks for a known layout at the top, and then inside each folder or zip that stands alone."""
+    level = plain_level = root
+    for _ in range(_MAX_WRAPPERS):
+        if found := _download(level.children, assignment, usernames):
+            return found
+        if submitted := nbgrader_tree(level):
+            return nbgrader(submitted, assignment)
+        if len(level.children) != 1:
+            break
+        level = level.children[0]
+        if isinstance(level, OnDisk) and level.name.lower().endswith(".zip") and is_zipfile(level.path):
+            level = _open_zip(level.path, archives)
+        if _holds_a_class(level, assignment, zipped=isinstance(root, InZip)):
+            plain_level = level
+    return one_each(plain_level.children, assignment)
+
+
+def _download(entries: list[Node], assignment: str, usernames: Collection[str]) -> list[Submission]:
+    for reader in READERS:
+        download = reader(entries, usernames)
+        others = [entry for entry in entries if entry.name not in download.claimed]
+        if download.attempts and len(others) * 2 <= len(entries):
+            found = {work.student: work for work in download.latest()}
+            for work in one_each(others, assignment):  # such as work that came by e-mail
+                if replaced := found.get(work.student):
+                    work.name, work.aliases = replaced.name, replaced.aliases
+                work.flags = ["Added to the download by hand" + (", and graded in its place." if replaced else ".")]
+                found[work.student] = work
+            return list(found.values())
+    return []
+
+
+def _holds_a_class(folder: Node, assignment: str, zipped: bool) -> bool:
+    """Whether a lone folder wraps the class, rather than being the work of its only student."""
+    entries = folder.children
+    if not entries or folder.holds(".git") or any(folded(stem(entry)) == folded(assignment) for entry in entries):
+        return False
+    if re.search("submissions|students|class", folder.name, re.IGNORECASE):
+        return True
+    # Zipping a folder wraps it. On disk it takes more: several folders, or more files than one answer tends to have.
+    return len(entries) > 1 and (zipped or len(entries) > 4 or all(entry.is_folder for entry in entries))
