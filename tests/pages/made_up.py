@@ -2,7 +2,10 @@
 
 import math
 
+from bs4 import BeautifulSoup
+
 from tensorgrade.records.result import (
+    Adjustment,
     CaseResult,
     Curve,
     Diagnosis,
@@ -80,3 +83,38 @@ def pictures(title="A picture"):
         HeatMap(title, [[0.5, -1.25, 0.3, None], [0.2, 0, 0, -2], [1, 0, 0, 0.7]]),
         Gallery(title, [Sample(28, bytes(n * i % 256 for i in range(784)), title, "coat") for n in range(1, 9)]),
     ]
+
+
+# Whatever it is put inside, this breaks out and leaves a sign, unless it is escaped.
+MARKUP = "\"'></title></pre></style></svg><script>window.ran=1</script><img src=planted.png onerror=window.ran=1>"
+
+
+def full_of(text):
+    """A result with this text in every field that holds any."""
+    excerpt = Excerpt(text, 1, text)
+    task = failed(
+        text,
+        message=text,
+        diagnosis=Diagnosis(text, f"`{text}`", named=True),
+        cases=[CaseResult(text, False)],
+        failure=Failure(case=text, inputs={text: text}, label=text, expected=text, actual=text),
+        trace=[excerpt],
+        code=excerpt,
+        pictures=pictures(text),
+        printed=text,
+        notes=[text],
+    )
+    mark = Adjustment(kind="mark", task=text, before=0, after=1, comment=text, stale=True)
+    tasks = task, passed(code=excerpt), failed(diagnosis=None, message=text), ungraded(text + "2")
+    fields = dict.fromkeys(["student", "name", "title", "file", "device"], text)
+    return result(
+        *tasks, **fields, adjustments=[mark], notes=[text], flags=[text], skipped=[excerpt], versions={text: text}
+    )
+
+
+def text_of(html, selector="body"):
+    return " ".join(" ".join(part.get_text() for part in select(html, selector)).split())
+
+
+def select(html, selector):
+    return BeautifulSoup(html, "html.parser").select(selector)

@@ -8,13 +8,12 @@ from statistics import fmean, median
 from msgspec.structs import replace
 
 from tensorgrade.outputs.pages.templating import TEMPLATES, page
-from tensorgrade.outputs.pages.text import verdict
+from tensorgrade.outputs.pages.text import GIST_LENGTH, verdict
 from tensorgrade.records.result import Result, TaskResult, plain
 
 BINS = 10  # of the score distribution; full marks get one more to themselves
 # A real mistake seldom catches half of a class, so four in five suggests a faulty task, if there are enough to tell.
 SUSPECT_SHARE, SUSPECT_STUDENTS = 0.8, 5
-_MESSAGE_LENGTH = 300  # enough to recognise a failure by; the student's page has all of it
 
 _WAITING = {
     "repair": "The grader failed on a task",
@@ -159,7 +158,7 @@ def slim(result: Result) -> Result:
             status=task.status,
             diagnosis=task.diagnosis,
             waiting_for=task.waiting_for,
-            message=plain(task.message, _MESSAGE_LENGTH),
+            message=plain(task.message, GIST_LENGTH),
             behaviour=task.behaviour,
         )
         for task in result.tasks

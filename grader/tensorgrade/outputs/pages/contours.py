@@ -13,7 +13,7 @@ _SHARES = [(ring / 8) ** 2 for ring in range(1, 8)] + [0.92]
 def contours(surface: tuple[tuple[float, ...], ...]) -> str:
     """SVG path data, for heights on an even grid that fills the plot, bottom row first."""
     heights = sorted(finite(height for row in surface for height in row))
-    if not heights or len(surface) < 2 or len(surface[0]) < 2:
+    if len(surface) < 2 or len(surface[0]) < 2 or len(heights) < len(surface) * len(surface[0]):
         return ""
     levels = [heights[int(share * len(heights))] for share in _SHARES]
     across, up = (RIGHT - LEFT) / (len(surface[0]) - 1), (TOP - BOTTOM) / (len(surface) - 1)

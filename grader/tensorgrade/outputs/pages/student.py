@@ -12,12 +12,12 @@ environment.globals.update(listing=listing, figure=figure, differences=differenc
 
 
 def student_page(result: Result) -> str:
-    groups: dict[str, list[tuple[int, TaskResult]]] = {"bad": [], "wait": [], "good": []}
-    for position, task in enumerate(result.tasks, 1):
-        groups[verdict(task).tone].append((position, task))
+    groups: dict[str, list[TaskResult]] = {"bad": [], "wait": [], "good": []}
+    for task in result.tasks:
+        groups[verdict(task).tone].append(task)
     # Later tasks build on earlier ones, so the place to start is the earliest that was tried and fails.
-    first = min(groups["bad"], key=lambda entry: entry[1].status == "missing", default=None)
-    pending = sum(task.max_score for _, task in groups["wait"])
+    first = min(groups["bad"], key=lambda task: task.status == "missing", default=None)
+    pending = sum(task.max_score for task in groups["wait"])
     return page(
         "student.html", ("task", "pictures", "student"), result=result, groups=groups, first=first, pending=pending
     )

@@ -21,7 +21,7 @@ environment = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-environment.filters.update(number=text.number, count=text.count, prose=text.prose, moment=text.moment)
+environment.filters.update(number=text.number, count=text.count, prose=text.prose, gist=text.gist, moment=text.moment)
 environment.globals.update(verdict=text.verdict)
 
 

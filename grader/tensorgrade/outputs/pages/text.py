@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from tensorgrade.records.result import TaskResult
+from tensorgrade.records.result import TaskResult, plain
+
+GIST_LENGTH = 300  # enough of a message to recognise a failure by
 
 
 class Verdict(NamedTuple):
@@ -54,7 +56,12 @@ def moment(time: datetime) -> str:
 
 def prose(text: str) -> Markup:
     """Escaped text in which `backticks` set code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def gist(task: TaskResult) -> Markup:
+    """The most useful sentence or two about a task that did not pass."""
+    return prose(task.diagnosis.hint) if task.diagnosis else escape(plain(task.message, GIST_LENGTH))
 
 
 _NUMBER = re.compile(r"((?<![\w.#])[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan|inf)(?![\w.]))", re.IGNORECASE)

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 import msgspec
 from markupsafe import Markup
 from nbconvert.filters import strip_ansi
+from nbconvert.filters.markdown_mistune import InvalidNotebook
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
@@ -22,6 +23,8 @@ from tensorgrade.records.result import Excerpt, plain
 
 # Far more than anyone reads, and little enough to render in a few seconds.
 MAX_CELLS, MAX_OUTPUTS, MAX_TEXT = 1000, 200, 100_000
+
+_ATTACHMENT = re.compile(r"""(?:(?<=[("'<])|(?<=\]: ))attachment:([^)"'>\n]*)""")  # where an address may stand
 
 Text = str | list[str] | None
 
@@ -37,7 +40,7 @@ class _Cell(msgspec.Struct):
     cell_type: str | None = None
     source: Text = None
     input: Text = None  # format 3
-    outputs: list[_Output] | None = None
+    outputs: list[Any] | None = None
     attachments: dict[str, dict[str, Text]] | None = None
 
 
@@ -61,8 +64,10 @@ def _notebook(text: str) -> tuple[Markup, str]:
         notebook = msgspec.convert(json.loads(text.lstrip("\ufeff")), _Notebook)
         cells = [cell for sheet in (notebook, *notebook.worksheets) for cell in sheet.cells]
         body = render_cells([_cell(cell, f"cell-{number}") for number, cell in enumerate(cells[:MAX_CELLS], 1)])
-    except (ValueError, RecursionError, msgspec.ValidationError):
-        return _script(text, colour=False), "This file cannot be read as a notebook, so it is shown as text."
+    except (ValueError, RecursionError, msgspec.ValidationError, InvalidNotebook):
+        cells = []
+    if not cells:
+        return _script(text, colour=False), "No cells could be read from this file, so it is shown as text."
     return body, f"Only the first {MAX_CELLS} of {len(cells)} cells are shown." if cells[MAX_CELLS:] else ""
 
 
@@ -88,13 +93,17 @@ def _markdown_cell(cell: _Cell, cell_id: str) -> NotebookNode:
     source = _whole(cell.source)
     if "data:image/" not in source:  # Colab pastes an image into the source, where cutting would spoil it
         source = plain(source, MAX_TEXT)
-    return new_markdown_cell(re.sub(r"""(?<=[("'<])attachment:([^)"'>\n]*)""", embed, source), id=cell_id)
+    return new_markdown_cell(_ATTACHMENT.sub(embed, source), id=cell_id)
 
 
-def _output(output: _Output) -> NotebookNode:
-    stored = {"image/png": output.png, "text/plain": output.text or "\n".join(output.traceback)} | output.data
-    kind = next((kind for kind in SHOWN_TYPES if stored.get(kind)), "text/plain")
-    content = msgspec.convert(stored[kind], Text)
+def _output(stored: object) -> NotebookNode:
+    try:
+        output = msgspec.convert(stored, _Output)
+        forms = {"image/png": output.png, "text/plain": output.text or "\n".join(output.traceback)} | output.data
+        kind = next((kind for kind in SHOWN_TYPES if forms.get(kind)), "text/plain")
+        content = msgspec.convert(forms[kind], Text)
+    except msgspec.ValidationError as error:
+        kind, content = "text/plain", f"This output is damaged: {error}"
     return new_output("display_data", {kind: _whole(content) if kind.startswith("image/") else _printed(content)})
 
 
