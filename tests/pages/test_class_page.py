@@ -36,7 +36,8 @@ def test_rates_and_scores_leave_out_what_was_not_graded():
 def test_mistakes_are_counted_and_other_failures_grouped_by_behaviour():
     vague = Diagnosis("sign", "The sign is wrong.")
     alike = [failed(diagnosis=vague, behaviour="a")] * 3
-    html = page_of(failed(behaviour="x"), failed(behaviour="y"), *alike, failed(diagnosis=None), failed(diagnosis=None))
+    hung = [failed(status="timeout", diagnosis=None, message=message) for message in ("Slow.", "Asleep.")]
+    html = page_of(failed(behaviour="x"), failed(behaviour="y"), *alike, *hung)
     assert text_of(html, ".groups .many") == "2 3 1 1"
     examples = [link["href"] for link in select(html, ".groups summary a")]
     assert examples == ["students/s0.html#softmax", "students/s2.html#softmax"]

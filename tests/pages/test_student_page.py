@@ -105,3 +105,11 @@ def test_a_page_needs_no_heavy_library():
     code = "import sys, tensorgrade.outputs.pages as pages; pages.warm_up(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"torch", "nbconvert", "nbformat", "pandas"} & set(modules)
+
+
+@pytest.mark.parametrize(("before", "after", "words"), [(None, 1, "Marked"), (0, 2, "Marked"), (0, 1, "Wrong answer")])
+def test_a_marked_task_is_to_be_fixed_only_if_its_code_still_costs_points(before, after, words):
+    mark = Adjustment(kind="mark", task="softmax", before=before, after=after)
+    html = student_page(result(failed(score=after), adjustments=[mark]))
+    assert text_of(html, ".words") == words
+    assert bool(select(html, ".rerun")) == (words != "Marked")

@@ -43,41 +43,34 @@ class Tally:
     """How the class did on one task."""
 
     name: str
-    max_score: float
-    scores: list[float] = field(default_factory=list)
+    graded: int = 0
     passed: int = 0
-    missing: int = 0
-    ungraded: int = 0
     groups: dict[tuple[str, str], Group] = field(default_factory=dict)
 
     def add(self, task: TaskResult, result: Result) -> None:
         if task.score is None:
-            self.ungraded += 1
             return
-        self.scores.append(task.score)
-        if verdict(task).tone == "good":
-            self.passed += 1
-            return
-        self.missing += task.status == "missing"
-        self.groups.setdefault(_way(task, result), Group(task)).results.append(result)
+        self.graded += 1
+        tone = verdict(task, result.adjustments).tone
+        if tone == "bad":
+            self.groups.setdefault(_way(task), Group(task)).results.append(result)
+        else:
+            self.passed += task.score >= task.max_score or tone == "good"
 
     @property
     def suspect(self) -> Group | None:
         """The way in which nearly everyone fails, if there is one."""
-        enough = max(SUSPECT_STUDENTS, SUSPECT_SHARE * len(self.scores))
+        enough = max(SUSPECT_STUDENTS, SUSPECT_SHARE * self.graded)
         return next((group for group in self.groups.values() if len(group.results) >= enough), None)
 
 
-def _way(task: TaskResult, result: Result) -> tuple[str, str]:
+def _way(task: TaskResult) -> tuple[str, str]:
     """What failing answers must share to be looked at as one."""
     if task.diagnosis and task.diagnosis.named:
         return "mistake", task.diagnosis.name
     if task.status == "missing":
         return "missing", ""
-    if task.behaviour:
-        return task.status, task.behaviour
-    # Without outputs to compare, two wrong answers are not known to be alike. Two errors are, by their message.
-    return task.status, result.student if task.status == "failed" else task.message
+    return task.status, task.behaviour or task.message  # code that hangs or crashes has no outputs to compare
 
 
 def concerns(result: Result) -> dict[str, str]:
@@ -88,7 +81,7 @@ def concerns(result: Result) -> dict[str, str]:
     for flag in result.flags:
         details[_FLAG].append(flag)
     for task in result.tasks:
-        if task.score is None:
+        if task.score is None and not result.complete:
             details[_WAITING[task.waiting_for]].append(task.name)
     for adjustment in result.adjustments:
         if adjustment.stale:
@@ -109,7 +102,7 @@ def _tallies(results: list[Result]) -> list[Tally]:
     for result in results:
         for task in result.tasks:
             if task.name not in tallies:
-                tallies[task.name] = Tally(task.name, task.max_score)
+                tallies[task.name] = Tally(task.name)
             tallies[task.name].add(task, result)
     return list(tallies.values())
 

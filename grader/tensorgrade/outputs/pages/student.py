@@ -12,9 +12,9 @@ environment.globals.update(listing=listing, figure=figure, differences=differenc
 
 
 def student_page(result: Result) -> str:
-    groups: dict[str, list[TaskResult]] = {"bad": [], "wait": [], "good": []}
+    groups: dict[str, list[TaskResult]] = {"bad": [], "wait": [], "marked": [], "good": []}
     for task in result.tasks:
-        groups[verdict(task).tone].append(task)
+        groups[verdict(task, result.adjustments).tone].append(task)
     # Later tasks build on earlier ones, so the place to start is the earliest that was tried and fails.
     first = min(groups["bad"], key=lambda task: task.status == "missing", default=None)
     pending = sum(task.max_score for task in groups["wait"])

@@ -1,12 +1,13 @@
 """The words and numbers on the pages."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from tensorgrade.records.result import TaskResult, plain
+from tensorgrade.records.result import Adjustment, TaskResult, plain
 
 GIST_LENGTH = 300  # enough of a message to recognise a failure by
 
@@ -34,11 +35,17 @@ _WAITING = {
     "repair": Verdict("wait", "?", "The grader failed"),
     None: Verdict("wait", "?", "Waiting to be graded"),
 }
-_MARKED = Verdict("good", "✓", "Marked")
+_MARKED = Verdict("marked", "•", "Marked")
 
 
-def verdict(task: TaskResult) -> Verdict:
-    return _WAITING[task.waiting_for] if task.score is None else _VERDICTS.get(task.status, _MARKED)
+def verdict(task: TaskResult, adjustments: Iterable[Adjustment] = ()) -> Verdict:
+    if task.score is None:
+        return _WAITING[task.waiting_for]
+    for change in adjustments:
+        # A mark has the last word where the grader gave none, or where it leaves nothing to fix.
+        if change.task == task.name and (change.before is None or task.score >= task.max_score):
+            return _MARKED
+    return _VERDICTS.get(task.status, _MARKED)
 
 
 def number(points: float) -> str:
