@@ -1,0 +1,355 @@
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from reference import cnn_training as ref
+from tensorgrade import Assignment, Case
+
+from . import probes, variants
+
+hw = Assignment("Training a CNN", reference=ref, files=["data/train.npz", "data/LICENSE.txt"])
+
+CLASSES = ["T-shirt/top", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"]
+
+
+def load(name):
+    with np.load(Path(__file__).parent / "data" / name) as data:
+        return torch.from_numpy(data["images"]), torch.from_numpy(data["labels"]).long()
+
+
+IMAGES, LABELS = load("train.npz")
+HELD_OUT_IMAGES, HELD_OUT_LABELS = load("held_out.npz")
+
+
+def model_task(reference, *, points, named, last_layer):
+    """What both models share. `last_layer` is the reference's code for the logits."""
+    task = hw.task(reference, points=points, probe=probes.with_given_weights)
+
+    @task.cases
+    def _(draw):
+        for label, count, training in [
+            ("a single image", 1, True),
+            ("three images, in training mode", 3, True),
+            ("two images, in evaluation mode", 2, False),
+        ]:
+            # A prime count of numbers, so that no two rows of a weight repeat each other.
+            images, numbers = IMAGES[draw.integers(count, high=len(IMAGES))], draw.normal(251)
+            yield Case(label, images, numbers, training=training, named=named)
+
+    for name, ending, hint in [
+        ("softmax", "softmax(1)", "You return probabilities. Cross-entropy applies the softmax itself."),
+        ("log_softmax", "log_softmax(1)", "You return log-probabilities. Return the last layer's output as it is."),
+        ("relu_on_logits", "relu()", "No logit is negative: the last layer should have no ReLU after it."),
+        ("squeezed", "squeeze()", "A batch of one image loses its batch dimension. The result is always (N, 10)."),
+    ]:
+        task.mistake(hint, name=name, edit=(last_layer, f"{last_layer}.{ending}"))
+    task.mistake(
+        "The whole batch is flattened into one vector. Keep the first dimension, and flatten each image.",
+        name="batch_flattened",
+        edit=("flatten(1)", "flatten()"),
+    )
+    return task
+
+
+dense = model_task(
+    ref.DenseClassifier, points=1, named=False, last_layer="self.output(F.relu(self.hidden(images.flatten(1))))"
+)
+dense.mistake(
+    "Nothing stands between your two linear layers, so together they are just one.",
+    name="no_activation",
+    edit=("F.relu", ""),
+)
+dense.mistake("The hidden layer uses a sigmoid. It should use ReLU.", name="sigmoid", edit=("F.relu", "torch.sigmoid"))
+dense.mistake(
+    "The first layer gets rows of 28 pixels. It needs each image as one vector of 784.",
+    name="not_flattened",
+    edit=(".flatten(1)", ""),
+)
+dense.variant()(variants.SequentialDense)
+dense.variant()(variants.FunctionalDense)
+
+cnn = model_task(ref.SmallCNN, points=2, named=True, last_layer="self.fc(h.flatten(1))")
+FIRST, SECOND = "F.relu(self.conv1(images))", "F.relu(self.conv2(h))"
+cnn.mistake(
+    "Both ReLUs are missing. Each convolution is followed by one.",
+    name="no_activation",
+    edit=[(FIRST, "self.conv1(images)"), (SECOND, "self.conv2(h)")],
+)
+cnn.mistake("The ReLU after `conv2` is missing.", name="second_relu_missing", edit=(SECOND, "self.conv2(h)"))
+cnn.mistake(
+    "Your pooling averages each window. It should keep the largest value.",
+    name="average_pooling",
+    edit=[(f"max_pool2d({stage}", f"avg_pool2d({stage}") for stage in (FIRST, SECOND)],
+)
+cnn.mistake(
+    "Only 16×5×5 features reach `fc`. Without padding, each convolution takes two pixels off the height and width.",
+    name="no_padding",
+    edit=[("1, 8, 3, padding=1", "1, 8, 3"), ("8, 16, 3, padding=1", "8, 16, 3"), ("7 * 7", "5 * 5")],
+)
+cnn.variant()(variants.PoolFirstCNN)
+cnn.variant()(variants.LazyCNN)
+
+FEATURES, HIDDEN, OUTPUTS = 2, 4, 3
+
+
+def tiny_problem(draw, *sizes):
+    """The weights of a `probes.Network`, and batches of these sizes.
+
+    In evaluation mode the network is right about the first two examples of each batch and no others, so batches of
+    different sizes differ in accuracy.
+    """
+    weights = [draw.normal(HIDDEN, FEATURES), draw.normal(OUTPUTS, HIDDEN)]
+    network, batches = probes.Network(weights).eval(), []
+    for size in sizes:
+        inputs = draw.normal(size, FEATURES)
+        errors = draw.integers(size, low=1, high=OUTPUTS)
+        errors[:2] = 0
+        batches.append((inputs, (network(inputs).argmax(1) + errors) % OUTPUTS))
+    return weights, batches
+
+
+def averaging_mistakes(task):
+    """The wrong ways to combine the batches' losses."""
+    task.mistake(
+        "You average the batches' mean losses, which gives an example in a small batch too much say.",
+        name="mean_of_batch_means",
+        edit=[(".item() * len(labels)", ".item()"), ("total / count", "total / len(batches)")],
+    )
+    task.mistake(
+        "Each batch's loss is a mean already, and you divide their sum by the number of examples again.",
+        name="divided_twice",
+        edit=(".item() * len(labels)", ".item()"),
+    )
+    task.mistake(
+        "You return the total loss. The task asks for the mean per example.",
+        name="total_loss",
+        edit=("total / count", "total"),
+    )
+    task.mistake(
+        "Only the last batch shows in your result. Keep running totals.",
+        name="last_batch_only",
+        edit=[("total +=", "total ="), ("count +=", "count =")]
+        + ([("correct +=", "correct =")] if task.reference is ref.evaluate else []),
+    )
+    task.mistake(
+        "Only the first batch is used. Is the `return` inside your loop?",
+        name="first_batch_only",
+        edit=("in batches:", "in batches[:1]:"),
+    )
+
+
+SOFTMAX_TWICE = "You apply softmax before `cross_entropy`, which applies it again. It takes logits."
+
+train_epoch = hw.task(ref.train_epoch, points=3, probe=probes.epochs)
+
+
+@train_epoch.cases
+def _(draw):
+    for label, sizes, training, count in [
+        ("one batch", [5], True, 1),
+        ("batches of different sizes", [5, 6, 1], True, 1),
+        ("a model that arrives in evaluation mode", [6, 5], False, 1),
+        ("two epochs", [7, 5], True, 2),
+    ]:
+        yield Case(label, *tiny_problem(draw, *sizes), lr=draw.number(0.1, 0.3), training=training, count=count)
+
+
+averaging_mistakes(train_epoch)
+train_epoch.mistake(
+    "From the second batch on, each step includes the earlier batches' gradients. `backward()` adds to what is there.",
+    name="no_zero_grad",
+    edit=("optimizer.zero_grad()", "pass"),
+)
+train_epoch.mistake(
+    "Gradients are cleared once an epoch, so they pile up from batch to batch.",
+    name="zero_grad_outside_loop",
+    edit=[("optimizer.zero_grad()", "pass"), ("model.train()", "model.train(); optimizer.zero_grad()")],
+)
+train_epoch.mistake(
+    "The weights never change. Each batch needs `zero_grad()`, `backward()` and `step()`, in that order.",
+    name="weights_not_updated",
+    edit=("optimizer.step()", "pass"),
+)
+train_epoch.mistake(
+    "A model that was last evaluated stays in evaluation mode, with its dropout off. Switch it back.",
+    name="no_train_mode",
+    edit=("model.train()", "pass"),
+)
+train_epoch.mistake(SOFTMAX_TWICE, name="softmax_before_loss", edit=("model(inputs)", "model(inputs).softmax(1)"))
+train_epoch.mistake(
+    "Your steps are N times too long: you differentiate the batch's summed loss instead of its mean.",
+    name="steps_on_summed_loss",
+    edit=("loss.backward()", "(loss * len(labels)).backward()"),
+)
+train_epoch.mistake(
+    "You report each batch's loss after its step. Report the one that you differentiated.",
+    name="loss_after_step",
+    edit=("loss.item()", "F.cross_entropy(model(inputs), labels).item()"),
+)
+train_epoch.variant()(variants.train_with_losses_per_example)
+train_epoch.variant()(variants.train_with_closure)
+
+evaluate = hw.task(ref.evaluate, points=2, probe=probes.evaluation)
+
+
+@evaluate.cases
+def _(draw):
+    yield Case("one batch", *tiny_problem(draw, draw.integer(5, 8)), training=False)
+    yield Case("batches of different sizes", *tiny_problem(draw, draw.integer(5, 8), 8, 1), training=False)
+    yield Case("a model with dropout, in training mode", *tiny_problem(draw, 8, draw.integer(5, 8)), training=True)
+
+
+averaging_mistakes(evaluate)
+evaluate.mistake(
+    "Dropout is still on while you measure. `torch.no_grad()` does not switch it off; what does?",
+    name="no_eval_mode",
+    edit=("model.eval()", "pass"),
+)
+evaluate.mistake(SOFTMAX_TWICE, name="softmax_before_loss", edit=("model(inputs)", "model(inputs).softmax(1)"))
+evaluate.mistake(
+    "Both results are means of the batches' means, which give an example in a small batch too much say.",
+    name="both_means_of_means",
+    edit=[
+        (".item() * len(labels)", ".item()"),
+        (".sum())", ".sum()) / len(labels)"),
+        ("count += len(labels)", "count += 1"),
+    ],
+)
+PERCENT = "The accuracy is a percentage. It should be a share from 0 to 1."
+evaluate.mistake(PERCENT, name="percent", edit=("correct / count", "100 * correct / count"))
+evaluate.mistake(
+    "The number of right answers is divided by the number of batches, not of examples.",
+    name="accuracy_per_batch",
+    edit=("correct / count", "correct / len(batches)"),
+)
+evaluate.mistake(
+    "The two numbers are right, but the loss comes first.",
+    name="results_swapped",
+    edit=("total / count, correct / count", "correct / count, total / count"),
+)
+evaluate.variant()(variants.evaluate_all_at_once)
+evaluate.variant()(variants.evaluate_one_by_one)
+
+top_k = hw.task(ref.top_k_accuracy, points=1)
+top_k.example("one hit and one miss", torch.tensor([[5.0, 3.0, 1.0], [2.0, 9.0, 4.0]]), torch.tensor([1, 0]), 2)
+
+
+@top_k.cases
+def _(draw):
+    def ranked(*counts):
+        """Logits, and labels of which `counts[r]` have the logit of rank r."""
+        ranks = torch.repeat_interleave(torch.tensor(counts))
+        ranks = ranks[draw.permutation(len(ranks))]
+        logits = draw.normal(len(ranks), len(counts))
+        return logits, logits.argsort(1, descending=True)[torch.arange(len(ranks)), ranks]
+
+    yield Case("k = 1", *ranked(draw.integer(3, 7), 1, 2), 1)
+    yield Case("k = 2", *ranked(draw.integer(3, 7), 2, 1, 1), 2)
+    yield Case("k = 4, of six classes", *ranked(draw.integer(2, 6), 1, 2, 1, 2, 1), 4)
+
+
+top_k.mistake("Only the best class counts, whatever `k` is.", name="top_one", edit=("topk(k", "topk(1"))
+top_k.mistake("You look at k + 1 classes.", name="one_class_too_many", edit=("topk(k", "topk(k + 1"))
+top_k.mistake(
+    "You take the classes with the smallest logits. Which way does your sort run?",
+    name="smallest_logits",
+    edit=("logits.topk", "(-logits).topk"),
+)
+top_k.mistake(
+    "Only the class in place k counts. Any of the first k should.",
+    name="kth_only",
+    edit=(".indices", ".indices[:, -1:]"),
+)
+top_k.mistake(
+    "Your result is k times too small. Each example is one hit or one miss, not k of them.",
+    name="mean_over_guesses",
+    edit=("len(labels)", "best.numel()"),
+)
+top_k.mistake(
+    "You return the number of hits. The task asks for their share.", name="count", edit=(" / len(labels)", "")
+)
+top_k.mistake(PERCENT, name="percent", edit=("return ", "return 100 * "))
+top_k.variant()(variants.top_k_by_rank)
+top_k.variant()(variants.top_k_by_sorting)
+
+shift = hw.task(ref.shift_images, points=1)
+shift.example("one down and one to the left", torch.arange(1.0, 10).view(1, 1, 3, 3), 1, -1)
+
+
+@shift.cases
+def _(draw):
+    for label, shape, dy, dx in [
+        ("down only", (1, 1, 3, 4), 1, 0),
+        ("left only", (1, 1, 3, 4), 0, -1),
+        ("down and right", (1, 2, 4, 5), 1, 2),
+        ("up and right, a batch of colour images", (2, 3, 5, 4), -2, 1),
+        ("far up and left", (1, 1, 4, 6), -3, -4),
+    ]:
+        yield Case(label, draw.uniform(*shape, low=0.1), dy, dx)
+
+
+PADDING = "(dx, -dx, dy, -dy)"
+shift.mistake(
+    "Pixels that leave on one side come back on the other. The space should be filled with zeros.",
+    name="wraps_around",
+    edit=(f"F.pad(images, {PADDING})", "images.roll((dy, dx), (2, 3))"),
+)
+shift.mistake(
+    "The images move the opposite way. Positive numbers move them down and to the right.",
+    name="directions_reversed",
+    edit=(PADDING, "(-dx, dx, -dy, dy)"),
+)
+shift.mistake(
+    "A positive `dy` moves your images up. Row numbers grow downwards.",
+    name="up_for_down",
+    edit=(PADDING, "(dx, -dx, -dy, dy)"),
+)
+shift.mistake(
+    "`dy` moves your images sideways, and `dx` up and down. The last dimension is the width.",
+    name="axes_swapped",
+    edit=(PADDING, "(dy, -dy, dx, -dx)"),
+)
+shift.mistake(
+    "Negative shifts move your images down and right as well. They should go up and left.",
+    name="sign_ignored",
+    edit=(PADDING, "(abs(dx), -abs(dx), abs(dy), -abs(dy))"),
+)
+shift.variant()(variants.shift_pixel_by_pixel)
+shift.variant()(variants.shift_by_matrices)
+
+# The statement promises 30 seconds a call, and there are two cases.
+train_classifier = hw.task(ref.train_classifier, points=4, probe=probes.predictions, seconds=60)
+CENTRED_MARK, SHIFTED_MARK = 0.65, 0.5
+
+
+@train_classifier.cases
+def _(draw):
+    def case(label, shifts, at_least, hint):
+        # Each half of the held-out images has 50 of every class. The second half never reaches a kit.
+        half = len(HELD_OUT_LABELS) // 2
+        unseen, order = draw.permutation(half) + half * draw.secret, draw.permutation(len(LABELS))
+        parts = HELD_OUT_IMAGES[unseen].chunk(len(shifts))
+        images = torch.cat([ref.shift_images(part, dy, dx) for part, (dy, dx) in zip(parts, shifts)])
+        return Case(label, IMAGES[order], LABELS[order], images).scored(
+            probes.PREDICTIONS, HELD_OUT_LABELS[unseen], at_least=at_least, hint=hint, images=images, classes=CLASSES
+        )
+
+    yield case(
+        "centred images",
+        [(0, 0)],
+        CENTRED_MARK,
+        "Print the loss after each epoch. If it does not fall, check `zero_grad()` and the learning rate; if it is "
+        "still falling, train for longer.",
+    )
+    yield case(
+        "images shifted by 2 pixels",
+        [(2, 0), (-2, 0), (0, 2), (0, -2)],
+        SHIFTED_MARK,
+        "Get the centred images right first. Then help the model with shifted ones: pooling helps, and so does "
+        "training on shifted batches.",
+    )
+
+
+train_classifier.variant()(variants.dense_network)
+train_classifier.variant()(variants.nearest_neighbour)
