@@ -99,3 +99,8 @@ def test_a_handout_has_one_heading_and_its_tables_and_code():
     html = handout_page("Activations", body)
     assert [text_of(html, part) for part in ("h1", "p", "td", ".k")] == ["Activations", "σ(x) < 1", "1 2", "return"]
     assert text_of(handout_page("Activations", "# Bends\n" + body), "h1") == "Bends"
+
+
+def test_a_very_long_notebook_is_cut_and_says_so():
+    html = work_page(notebook(*[markdown("word " * 5000)] * 40), "work.ipynb")
+    assert text_of(html, ".note") == "Only the first 25 of 40 cells are shown."

@@ -71,7 +71,7 @@ def gist(task: TaskResult) -> Markup:
     return prose(task.diagnosis.hint) if task.diagnosis else escape(plain(task.message, GIST_LENGTH))
 
 
-_NUMBER = re.compile(r"((?<![\w.#])[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|nan|inf)(?![\w.]))", re.IGNORECASE)
+_NUMBER = re.compile(r"((?<![\w.#])[-+]?(?:\d+(?:\.\d*)?(?:e[-+]?\d+)?|nan|inf)(?![\w.]))", re.IGNORECASE)
 
 
 def differences(actual: str, expected: str) -> Markup:

@@ -6,6 +6,7 @@ made of the sources and outputs alone.
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
@@ -21,9 +22,12 @@ from tensorgrade.outputs.pages.listing import listing
 from tensorgrade.outputs.pages.templating import page
 from tensorgrade.records.result import Excerpt, plain
 
-# Far more than anyone reads, and little enough to render in a few seconds.
-MAX_CELLS, MAX_OUTPUTS, MAX_TEXT = 1000, 200, 100_000
+# In characters, images aside. Far more than anyone reads, and little enough to render in seconds.
+MAX_MARKDOWN, MAX_TEXT, MAX_WORK = 20_000, 100_000, 500_000
+_OVERHEAD = 100  # a cell or an output takes about as long to render as this many characters of code
+_MAX_OUTPUTS = MAX_TEXT // _OVERHEAD
 
+_PASTED = re.compile(r"data:image/[\w+]{3,7};base64,[\w+/=]+")  # Colab keeps a pasted image in the source
 _ATTACHMENT = re.compile(r"""(?:(?<=[("'<])|(?<=\]: ))attachment:([^)"'>\n]*)""")  # where an address may stand
 
 Text = str | list[str] | None
@@ -63,12 +67,26 @@ def _notebook(text: str) -> tuple[Markup, str]:
     try:
         notebook = msgspec.convert(json.loads(text.lstrip("\ufeff")), _Notebook)
         cells = [cell for sheet in (notebook, *notebook.worksheets) for cell in sheet.cells]
-        body = render_cells([_cell(cell, f"cell-{number}") for number, cell in enumerate(cells[:MAX_CELLS], 1)])
+        shown = list(_readable(cells))
+        body = render_cells(shown)
     except (ValueError, RecursionError, msgspec.ValidationError, InvalidNotebook):
         cells = []
     if not cells:
         return _script(text, colour=False), "No cells could be read from this file, so it is shown as text."
-    return body, f"Only the first {MAX_CELLS} of {len(cells)} cells are shown." if cells[MAX_CELLS:] else ""
+    return body, f"Only the first {len(shown)} of {len(cells)} cells are shown." if len(shown) < len(cells) else ""
+
+
+def _readable(cells: list[Any]) -> Iterator[NotebookNode]:
+    size = 0
+    for number, stored in enumerate(cells, 1):
+        yield (cell := _cell(stored, f"cell-{number}"))
+        size += _length(cell.source) + _OVERHEAD * (1 + len(cell.get("outputs", [])))
+        if size > MAX_WORK:
+            return
+
+
+def _length(source: str) -> int:
+    return len(_PASTED.sub("", source))
 
 
 def _cell(stored: object, cell_id: str) -> NotebookNode:
@@ -76,7 +94,7 @@ def _cell(stored: object, cell_id: str) -> NotebookNode:
         cell = msgspec.convert(stored, _Cell)
         if cell.cell_type in ("markdown", "heading"):
             return _markdown_cell(cell, cell_id)
-        outputs = [_output(output) for output in (cell.outputs or [])[:MAX_OUTPUTS]]
+        outputs = [_output(output) for output in (cell.outputs or [])[:_MAX_OUTPUTS]]
         return new_code_cell(plain(_whole(cell.source or cell.input), MAX_TEXT), id=cell_id, outputs=outputs)
     except msgspec.ValidationError as error:
         return new_code_cell(plain(f"# This cell is damaged: {error}"), id=cell_id)
@@ -91,8 +109,8 @@ def _markdown_cell(cell: _Cell, cell_id: str) -> NotebookNode:
         return next((f"data:{kind};base64,{''.join(_whole(data).split())}" for kind, data in images.items()), "")
 
     source = _whole(cell.source)
-    if "data:image/" not in source:  # Colab pastes an image into the source, where cutting would spoil it
-        source = plain(source, MAX_TEXT)
+    if _length(source) > MAX_MARKDOWN:
+        source = plain(source, MAX_MARKDOWN)
     return new_markdown_cell(_ATTACHMENT.sub(embed, source), id=cell_id)
 
 
@@ -104,7 +122,9 @@ def _output(stored: object) -> NotebookNode:
         content = msgspec.convert(forms[kind], Text)
     except msgspec.ValidationError as error:
         kind, content = "text/plain", f"This output is damaged: {error}"
-    return new_output("display_data", {kind: _whole(content) if kind.startswith("image/") else _printed(content)})
+    if kind.startswith("image/"):
+        return new_output("display_data", {kind: _whole(content)})
+    return new_output("display_data", {kind if kind == "text/html" else "text/plain": _printed(content)})
 
 
 def _whole(text: Text) -> str:
