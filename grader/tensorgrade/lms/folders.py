@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from tensorgrade.errors import UserError
 from tensorgrade.lms.tables import folded
@@ -16,28 +16,28 @@ def one_each(entries: list[Node], assignment: str) -> list[Submission]:
     for entry in entries:
         if entry.name.casefold() not in ("readme", "readme.md", "readme.txt"):
             by_student[stem(entry)].append(entry)
-    repositories = {entry.name for entry in entries if entry.is_folder and entry.holds(".git")}
-    prefix = os.path.commonprefix(list(repositories)).rpartition("-")[0]
+    owners = _owners([entry.name for entry in entries if entry.is_folder and entry.holds(".git")], assignment)
+    uses = Counter([*by_student, *(student for name, (student, _) in owners.items() if student != name)])
     submissions = []
-    for student, nodes in by_student.items():
+    for name, nodes in by_student.items():
         parts = whole(nodes[0]) if len(nodes) == 1 else [part for node in nodes for part in node.parts(node.name)]
-        submissions.append(Submission(student=student, parts=parts))
-        if student in repositories:
-            _name_owner(submissions[-1], assignment, prefix, by_student)
+        student, login = owners.get(name, (name, ""))
+        aliases = {"github": login} if login else {}
+        submissions.append(Submission(student=student if uses[student] == 1 else name, parts=parts, aliases=aliases))
     return submissions
 
 
-def _name_owner(work: Submission, assignment: str, prefix: str, taken: dict[str, list[Node]]) -> None:
-    """Repositories are named `[<class>-]<assignment>-<login>`.
+def _owners(repositories: list[str], assignment: str) -> dict[str, tuple[str, str]]:
+    """The id and the login for each repository, which is named `[<class>-]<assignment>-<login>`.
 
-    A prefix that the repositories merely share is no part of the login, but stays in the id, which must not depend on
-    who else handed in.
+    Any other prefix that they share is cut from the login only: an id must not depend on who else handed in.
     """
-    named = re.fullmatch(f"(?:.*?-)??{assignment.replace('_', '[-_]')}-(.+)", work.student, re.IGNORECASE)
-    login = named[1] if named else work.student.removeprefix(f"{prefix}-")
-    work.aliases = {"github": login}
-    if named and login not in taken:
-        work.student, taken[login] = login, []
+    shared = os.path.commonprefix(repositories).rpartition("-")[0]
+    pattern = re.compile(f"(?:.*?-)??{re.escape(assignment).replace('_', '[-_]')}-(.+)", re.IGNORECASE)
+    return {
+        name: (named[1], named[1]) if (named := pattern.fullmatch(name)) else (name, name.removeprefix(f"{shared}-"))
+        for name in repositories
+    }
 
 
 def nbgrader_tree(root: Node) -> Node | None:

@@ -51,9 +51,9 @@ class Directory:
                 self._index[kind, value.casefold()].add(position)
                 self._index["any", value.casefold()].add(position)
                 self._index["mailbox", value.casefold().partition("@")[0]].add(position)
-            # Systems differ on whether the family name comes first.
-            name = words(person.name or person.ids.get("student", ""))
-            for turn in range(len(name)):
+            listed = person.ids.get("student", "")  # a column headed "student" may hold names
+            name = words(person.name or (listed if " " in listed else ""))
+            for turn in range(len(name)):  # systems differ on whether the family name comes first
                 self._index["name", "".join(name[turn:] + name[:turn])].add(position)
             if person.group:
                 self.groups[folded(person.group)].append(position)
@@ -76,11 +76,10 @@ class Directory:
         public = [value for kind, value in who.ids.items() if kind not in INTERNAL]
         numbers = [value for kind, value in who.ids.items() if kind in INTERNAL]
         name = folded(who.name or who.ids.get("student", ""))
-        # Digits are folded too loosely to tell ids apart, and a different id of the same kind is a different person.
-        namesakes = {p for p in self._find("name", name) if not name.isdigit() and not self._differs(who, p)}
+        namesakes = {p for p in self._find("name", name) if not self._differs(who, p)}
         evidence = [
             {p for kind, value in who.ids.items() for p in self._find(kind, value)},
-            self._find("any", *public),
+            {p for p in self._find("any", *public) if not self._differs(who, p)},
             {p for p in self._find("student", *numbers) if p in namesakes or not self.people[p].name},
             {p for p in self._find("mailbox", *public) if not self._differs(who, p)},
             namesakes,
@@ -91,8 +90,7 @@ class Directory:
         return {position for value in values for position in self._index.get((kind, value.casefold()), ())}
 
     def _differs(self, who: Person, position: int) -> bool:
+        """Another id of the same kind means another person. The kind "student" is whatever a file was named."""
         theirs = self.people[position].ids
-        shared = who.ids.keys() & theirs.keys()
-        if not who.name:  # a file's stem may be a name rather than an id
-            shared -= {"student"}
+        shared = (who.ids.keys() & theirs.keys()) - {"student"}
         return any(who.ids[kind].casefold() != theirs[kind].casefold() for kind in shared)

@@ -9,7 +9,7 @@ import msgspec
 
 from tensorgrade.errors import UserError
 from tensorgrade.lms.people import KINDS, Directory, Person, person_of
-from tensorgrade.lms.tables import Row, Table, folded, read_table
+from tensorgrade.lms.tables import Row, Table, read_table
 from tensorgrade.lms.times import read_time
 from tensorgrade.records.result import plain
 from tensorgrade.records.submission import Submission
@@ -36,15 +36,20 @@ def read_class_table(path: Path) -> Table:
 
 
 def is_canvas(table: Table) -> bool:
-    return "id" in table.columns and "sisloginid" in map(folded, table.header.cells)
+    return "id" in table.columns and table.position("sisloginid") is not None
+
+
+def is_moodle(table: Table) -> bool:
+    """Whether this is Moodle's grading worksheet for one assignment."""
+    return "moodle" in table.columns and table.position("lastmodifiedgrade") is not None
 
 
 def people_in(table: Table) -> list[tuple[Row, Person]]:
-    canvas = is_canvas(table)
+    canvas, moodle = is_canvas(table), is_moodle(table)
     people = []
     seen: dict[tuple[str, str], Row] = {}
     for row in table.rows:
-        person = _person(table, row, canvas)
+        person = _person(table, row, canvas, moodle)
         if canvas and ("canvas" not in person.ids or person.name == "Student, Test"):
             continue  # the rows of points and posting policies, and the student that Canvas makes up
         if not person.ids and not person.name:
@@ -58,23 +63,19 @@ def people_in(table: Table) -> list[tuple[Row, Person]]:
     return people
 
 
-def _person(table: Table, row: Row, canvas: bool) -> Person:
+def _person(table: Table, row: Row, canvas: bool, moodle: bool) -> Person:
     cells = {meaning: plain(table.cell(row, meaning)) for meaning in HEADINGS}
     name = cells["name"] or f"{cells['first']} {cells['last']}".strip()
     if canvas:
         name, cells["student"], cells["canvas"] = name or cells["student"], "", cells["id"]
     elif cells["id"]:
         name, cells["student"] = name or cells["student"], cells["id"]
-    if participant := re.fullmatch(r"\D+?(\d+)", cells["moodle"]) if "lastmodifiedgrade" in _headings(table) else None:
-        cells["moodle"] = participant[1]
+    if moodle:
+        cells["moodle"] = re.sub(r"^\D+", "", cells["moodle"])  # "Participant 5531"
     else:
         cells["student"], cells["moodle"] = cells["student"] or cells["moodle"], ""
     ids = {kind: value for kind in KINDS if (value := cells.get(kind, "").removeprefix("#"))}  # Brightspace adds a #
     return Person(ids, name, cells["group"].strip("-"))
-
-
-def _headings(table: Table) -> list[str]:
-    return [folded(cell) for cell in table.header.cells]
 
 
 def read_roster(path: Path) -> list[Person]:
@@ -136,6 +137,9 @@ def _teammates_work(directory: Directory, own: dict[int, Submission]) -> dict[in
     # Where most groups hand in several times, the column lists classes or labs, whose members work alone.
     if counts.count(1) * 2 < len(counts):
         return {}
+    if max(counts, default=1) > 1:
+        doubt = "Graded on the work of {}, of the same group on the roster. Other groups handed in several times."
+        groups = [(members, [_flagged(w, doubt.format(w.student)) for w in works]) for members, works in groups]
     return {member: works for members, works in groups for member in members}
 
 

@@ -6,6 +6,7 @@ Every cell stays text. A text file keeps its own spelling of each row, so that o
 import codecs
 import csv
 import io
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
@@ -20,7 +21,7 @@ from tensorgrade.errors import UserError
 MAX_BYTES = 50_000_000  # a gradebook of 10,000 students and 200 columns has about 12 MB
 MAX_ROWS = 200_000  # 10,000 students with 20 marks each
 _TITLE_ROWS = 30  # how far down the header is looked for: a screenful
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]  # what spreadsheets and LMSs write
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets and LMSs write. The first that decodes is the one.
 _BYTE_ORDER = {codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
 # A spreadsheet set to another separator starts a new cell in the middle of ours.
 _FORMULA = re.compile(r"""(?:^|(?<=[,;\t\r\n]))(?=[ "]*[=+\-@＝＋－＠])|^(?=[\t\r\n])""")
@@ -43,7 +44,7 @@ def folded(text: str) -> str:
 
 def read_number(text: str) -> float:
     """A number with a decimal point or a decimal comma. ValueError says what is wrong."""
-    if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)", text):
+    if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([Ee][+-]?\d\d?)?", text):
         raise ValueError(f"{text!r} is not a number")
     return float(text.replace(",", "."))
 
@@ -77,6 +78,10 @@ class Table:
 
     def cell(self, row: Row, meaning: str) -> str:
         return row[self.columns.get(meaning)]
+
+    def position(self, heading: str) -> int | None:
+        """Of the column with this folded heading."""
+        return next((column for column, cell in enumerate(self.header.cells) if folded(cell) == heading), None)
 
     def place(self, row: Row) -> str:
         return f"{self.path}, row {row.number}"
@@ -168,7 +173,8 @@ def _separations(path: Path, data: bytes) -> Iterator[Table]:
     """The text split by each separator in use."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in str(match):
         raise UserError(f"{path} is not a table that tensorgrade can read. Save it as CSV UTF-8 or as xlsx.")
     encoding = _BYTE_ORDER.get(data[:2], match.encoding)
@@ -219,4 +225,4 @@ def _shown(cell: Any) -> str:
 
 
 def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).replace("\r\n", "\n").strip()
+    return unicodedata.normalize("NFC", cell).replace("\r\n", "\n").replace("\xa0", " ").strip()

@@ -20,7 +20,8 @@ def read_time(text: str) -> datetime:
 
     local, zone = _split_zone(" ".join(text.split()))
     local = re.sub(r"(?<=\d\d[ T])(\d\d?)[.h](\d\d)$", r"\1:\2", local)  # 23.59, which dateutil would read as 23:00
-    year_first = bool(re.match(r"\d{4}", local))
+    local = re.sub(r"\b(\d\d?)\.(\d\d?)\.(\d{4})\b", r"\3-\2-\1", local)  # with dots, the day always comes first
+    year_first = bool(re.search(r"\d{4}[-/.]\d|\d{8}", local))
     try:
         first, other_default, day_first = (
             parser.parse(local, default=default, dayfirst=swap and not year_first, tzinfos=_refuse_abbreviation)
@@ -50,8 +51,8 @@ def _split_zone(text: str) -> tuple[str, tzinfo | None]:
         try:
             return text[: place.start()], ZoneInfo(place[1])
         except (KeyError, ValueError, OSError):
-            hint = did_you_mean(place[1], available_timezones()).rstrip("?")
-            raise ValueError(f"{place[1]} is not a time zone" + (f" ({hint.strip()}?)" if hint else "")) from None
+            hint = did_you_mean(place[1], available_timezones()).strip()
+            raise ValueError(f"{place[1]} is not a time zone" + (f" ({hint})" if hint else "")) from None
     if offset := _OFFSET.fullmatch(text):
         local, sign, hours, minutes = offset.groups()
         ahead = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
