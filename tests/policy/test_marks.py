@@ -6,7 +6,6 @@ import pytest
 from lms.made_up import result
 from tensorgrade.errors import UserError
 from tensorgrade.policy import Policy, offer_marks, read_policy
-from tensorgrade.policy.rules import CHANGED
 
 HEADER = "student,task,score,comment\n"
 MINA = result("mina", written=True, name="Mina Okafor", aliases={"email": "mo@example.edu"})
@@ -93,10 +92,10 @@ def test_a_mark_stays_flagged_while_the_work_differs_from_what_was_marked(policy
     resubmitted = result("mina", written=True, submission_hash="second")
     # The mark is typed, and the next thing to run is the regrade.
     stored = policy(HEADER + "mina,why_relu,3,\n").apply(resubmitted)
-    assert (stored.score, stored.adjustments[0].stale, stored.flags) == (9, True, [CHANGED])
+    assert (stored.score, stored.adjustments[0].stale) == (9, True)
     assert policy(stored=[stored]).apply(resubmitted) == stored
-    assert policy(stored=[stored]).apply(MINA).flags == []
-    assert policy(HEADER + "mina,why_relu,3,Read again.\n", [stored]).apply(stored).flags == []
+    assert not policy(stored=[stored]).apply(MINA).adjustments[0].stale
+    assert not policy(HEADER + "mina,why_relu,3,Read again.\n", [stored]).apply(stored).adjustments[0].stale
 
 
 def test_blank_rows_are_offered_once_and_survive_a_spreadsheet(policy, tmp_path):

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from tensorgrade.errors import UserError
-from tensorgrade.lms.times import time_or_none
+from tensorgrade.lms.times import time_on, time_or_none
 from tensorgrade.lms.tree import Node, whole
 from tensorgrade.records.result import plain
 from tensorgrade.records.submission import Submission
@@ -142,7 +142,7 @@ def blackboard(entries: list[Node], usernames: Collection[str]) -> Download:
         attempt = head, day, *clock = match.group(1, 2, 3, 4, 5)
         student, name = people[head]
         file = match[6] or (None if attempt in with_files else "receipt.txt")
-        submitted = time_or_none(f"{day} {':'.join(clock)}")
+        submitted = time_on(day, *map(int, clock))
         download.add(
             attempt, entry, file, student=student, name=name, aliases={"username": student}, submitted=submitted
         )
@@ -170,9 +170,9 @@ def brightspace(entries: list[Node], _usernames: Collection[str]) -> Download:
     for entry, match in matches:
         first, second, name, day, hour, minute, half, file = match.groups("")
         student = first if names[first] == 1 else f"{first}-{second}"
-        time = f"{day} {hour}:{minute}{half}"
-        facts = {"student": student, "name": name, "aliases": {"brightspace": student}, "submitted": time_or_none(time)}
-        download.add((student, time), entry, file, **facts)
+        submitted = time_on(day, int(hour) % 12 + 12 * ("p" in half.lower()) if half else int(hour), int(minute))
+        facts = {"student": student, "name": name, "aliases": {"brightspace": student}, "submitted": submitted}
+        download.add((student, day, hour, minute, half), entry, file, **facts)
     if matches:
         download.claimed.add("index.html")
     return download

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
+from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from tensorgrade.errors import did_you_mean
@@ -38,11 +39,18 @@ def read_time(text: str) -> datetime:
     return first.replace(tzinfo=zone or first.tzinfo)
 
 
+@cache
 def time_or_none(text: str) -> datetime | None:
     try:
         return read_time(text)
     except ValueError:
         return None
+
+
+def time_on(day: str, hour: int, minute: int, second: int = 0) -> datetime | None:
+    """Reading a date is slow, and a download has many times but few days."""
+    date = time_or_none(day)
+    return date and date.replace(hour=0, minute=0, second=0) + timedelta(hours=hour, minutes=minute, seconds=second)
 
 
 def _split_zone(text: str) -> tuple[str, tzinfo | None]:

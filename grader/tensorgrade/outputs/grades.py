@@ -22,6 +22,7 @@ def write_grades(results: Iterable[Result], path: Path) -> None:
 
 def _row(result: Result) -> Cells:
     late = sum((change.before or 0) - change.after for change in result.adjustments if change.kind == "late")
+    stale = [f"Changed since {change.task or 'the total'} was marked." for change in result.adjustments if change.stale]
     return {
         "student": result.student,
         "score": _final(result),
@@ -31,7 +32,7 @@ def _row(result: Result) -> Cells:
         "status": _status(result),
         "late_penalty": round(late, 4),
         "submitted": result.submitted.isoformat(" ", "seconds") if result.submitted else "",
-        "flags": " ".join(result.flags),
+        "flags": " ".join(result.flags + stale),
     }
 
 

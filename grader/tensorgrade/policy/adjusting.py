@@ -9,7 +9,7 @@ from tensorgrade.errors import UserError
 from tensorgrade.files import write_atomically
 from tensorgrade.policy import lateness, marks
 from tensorgrade.policy.lateness import Settings, parse_settings, read_settings
-from tensorgrade.policy.rules import CHANGED, NO_TIME, read_policy
+from tensorgrade.policy.rules import NO_TIME, read_policy
 from tensorgrade.policy.sheets import sheet_paths
 from tensorgrade.records.result import Result
 
@@ -41,7 +41,7 @@ def summary(run: Path, settings: Settings, results: Sequence[Result]) -> Iterato
     kinds = [change.kind for result in results for change in result.adjustments]
     waiting = sum(task.waiting_for == "person" for result in results for task in result.tasks)
     yield f"Marks: {kinds.count('mark')} from {run / marks.FILE}" + (f"; {waiting} still to give." if waiting else ".")
-    if stale := [result.student for result in results if CHANGED in result.flags]:
+    if stale := [result.student for result in results if any(change.stale for change in result.adjustments)]:
         yield f"Changed since it was marked: the work of {', '.join(stale)}."
     if not (rule := parse_settings(settings)):
         yield "Deadline: none."

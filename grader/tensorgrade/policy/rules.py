@@ -21,7 +21,6 @@ from tensorgrade.records.result import Adjustment, Result, TaskResult, total
 from tensorgrade.records.submission import Submission
 
 NO_TIME = "The time of submission is unknown, so no late penalty was applied."
-CHANGED = "The work has changed since it was marked."
 
 
 @dataclass(frozen=True)
@@ -37,12 +36,8 @@ class Policy:
             if task.name in marks:
                 result = _with_task_mark(result, task, marks[task.name])
         if None in marks:  # a total that a person has set is final
-            result = _adjusted(result, _record(marks[None], result, result.score), marks[None].score)
-        elif self.lateness and result.handed_in:
-            result = _with_penalty(result, self.lateness)
-        if any(change.stale for change in result.adjustments):
-            result = replace(result, flags=[*result.flags, CHANGED])
-        return result
+            return _adjusted(result, _record(marks[None], result, result.score), marks[None].score)
+        return _with_penalty(result, self.lateness) if self.lateness and result.handed_in else result
 
 
 def read_policy(
@@ -73,7 +68,7 @@ def _unadjusted(result: Result) -> Result:
         return result
     changes = {change.task: change for change in result.adjustments}
     tasks = [_unmarked(task, changes[task.name]) if task.name in changes else task for task in result.tasks]
-    flags = [flag for flag in result.flags if flag not in (NO_TIME, CHANGED)]
+    flags = [flag for flag in result.flags if flag != NO_TIME]
     return replace(result, tasks=tasks, score=total(tasks), adjustments=[], flags=flags)
 
 
