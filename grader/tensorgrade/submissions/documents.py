@@ -1,0 +1,132 @@
+"""From the bytes of a script or notebook to its code, cell by cell."""
+
+import json
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+
+from tensorgrade.submissions.reading import LEFT_OUT, Unreadable, safe_name
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode
+
+MAX_CHARACTERS = 500_000  # of code in one file: 12,000 ordinary lines
+MAX_CELLS = 5000
+_MAX_JSON_ITEMS = 1_000_000  # decoded in a fraction of a second
+
+_NOT_CODE = {
+    "a PDF": rb"%PDF-",
+    "a web page": rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|\?xml|!--|meta|div)",
+    "a zip or a Word document": rb"PK\x03\x04",
+    "a rich text document": rb"\{\\rtf",
+    "a picture": rb"\x89PNG|\xff\xd8\xff",
+    "an archive other than a zip": rb"\x1f\x8b|Rar!|7z\xbc\xaf",
+    "a Git LFS pointer": rb"version https://git-lfs",
+}
+_WRITEFILE = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(?:writefile|file)[ \t]+(-a[ \t]+|--append[ \t]+)?(.+)\n")
+
+
+class Document(NamedTuple):
+    sources: dict[str, str]  # a script's text under its name, or each code cell's under "cell 3"
+    written: dict[str, str]  # the files that its %%writefile cells make
+    notebook: bool = False
+
+
+class _Cell(msgspec.Struct, gc=False):
+    cell_type: str | None = "code"
+    source: str | list[str] | None = None
+    input: str | list[str] | None = None  # before format 4
+
+
+class _Sheet(msgspec.Struct):
+    cells: list[_Cell] = []
+
+
+class _Notebook(_Sheet):
+    worksheets: list[_Sheet] = []  # before format 4
+
+
+def describe(content: bytes) -> str | None:
+    """What a file is, if it is a well-known kind that holds no code."""
+    return next((kind for kind, start in _NOT_CODE.items() if re.match(start, content[:1000])), None)
+
+
+def read_document(name: str, content: bytes) -> Document:
+    """Goes by the content, since browsers and students change a file's ending."""
+    if content.startswith(LEFT_OUT):
+        raise Unreadable(content.removeprefix(LEFT_OUT)[:2000].decode(errors="replace"))
+    if kind := describe(content):
+        raise Unreadable(f"{name} is {kind}, not code. Hand in the .py or .ipynb file itself.")
+    text = _decode(content)
+    if not text or text.isspace():
+        raise Unreadable(f"{name} is empty. Save your work, and hand it in again.")
+    if re.match(r'\s*(\{\s*("|\}\s*$|$)|\[\s*(\{|\]\s*$))', text[:1000]):
+        document = _read_cells(name, text)
+    elif text.count("\0", 0, 1000) > 10:  # a stray one or two only spoil their own lines
+        raise Unreadable(f"{name} is not a text file. Hand in the .py or .ipynb file itself.")
+    else:
+        document = Document({name: _with_newlines(text[: 2 * MAX_CHARACTERS + 2])}, {})
+    if sum(map(len, document.sources.values())) > MAX_CHARACTERS:
+        raise Unreadable(f"{name} has over {MAX_CHARACTERS:,} characters of code. Move pasted data to its own file.")
+    return document
+
+
+def read_notebook(content: bytes) -> "NotebookNode | None":
+    """The whole notebook in format 4, outputs included, or None if this is no notebook. It is not validated."""
+    import nbformat
+
+    try:
+        data = json.loads(_decode(content), strict=False)
+        major, minor = (4, 0) if "cells" in data else nbformat.reader.get_version(data)
+        for part in (data, *data.get("cells", ())):
+            part.setdefault("metadata", {})
+        data.setdefault("nbformat_minor", minor)
+        notebook = nbformat.versions[major].to_notebook_json({**data, "nbformat": major}, minor=minor)
+        return nbformat.convert(notebook, 4)
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError, nbformat.ValidationError):
+        return None
+
+
+def _decode(content: bytes) -> str:
+    return content.decode(json.detect_encoding(content), errors="replace")
+
+
+def _with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _read_cells(name: str, text: str) -> Document:
+    too_many = f"{name} has too many cells or outputs. Clear its outputs, and keep it under {MAX_CELLS:,} cells."
+    if len(text) > _MAX_JSON_ITEMS and text.count("{") > _MAX_JSON_ITEMS:
+        raise Unreadable(too_many)
+    try:
+        notebook = _decode_notebook(text)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        raise Unreadable(f"{name} is a damaged notebook. Open it, save it, and hand it in again.") from None
+    cells = [cell for sheet in (notebook, *notebook.worksheets) for cell in sheet.cells]
+    if len(cells) > MAX_CELLS:
+        raise Unreadable(too_many)
+    sources: dict[str, str] = {}
+    written: dict[str, str] = {}
+    for number, cell in enumerate(cells, 1):
+        source = cell.source or cell.input
+        if cell.cell_type == "code" and source:
+            code = sources[f"cell {number}"] = _with_newlines(source if isinstance(source, str) else "".join(source))
+            if "%%" in code and (magic := _WRITEFILE.match(code)):
+                path = safe_name(magic[2].strip().strip("\"'").removeprefix("/content/"))
+                before = written.get(path, "")[:MAX_CHARACTERS] if magic[1] else ""
+                written[path] = before + code[magic.end() :].removesuffix("\n") + "\n"
+    if not sources:
+        raise Unreadable(f"{name} has no code cells. Save your work, and hand it in again.")
+    return Document(sources, written, notebook=True)
+
+
+def _decode_notebook(text: str) -> _Notebook:
+    try:
+        return msgspec.json.decode(text, type=_Notebook)
+    except msgspec.DecodeError:
+        if text.count(",") > _MAX_JSON_ITEMS:
+            raise
+        # Jupyter also reads NaN and half a surrogate pair, which strict JSON forbids.
+        return msgspec.convert(json.loads(text, strict=False), _Notebook)

@@ -1,0 +1,136 @@
+"""From a submission's files to the program that a worker runs."""
+
+import ast
+import warnings
+
+from tensorgrade.records.key import Key
+from tensorgrade.records.result import Excerpt, plain
+from tensorgrade.records.submission import Answer, Program, Statement
+from tensorgrade.submissions import layout
+from tensorgrade.submissions.choosing import MAX_CANDIDATES, attempts, choose
+from tensorgrade.submissions.hints import name_hint, signature_hint
+from tensorgrade.submissions.reading import Unreadable
+from tensorgrade.submissions.slicing import Slicer
+from tensorgrade.submissions.sources import Modules, Shelf, Source
+from tensorgrade.submissions.state import Scope, Step, TooInvolved
+from tensorgrade.submissions.statements import Unit
+from tensorgrade.submissions.tracing import trace
+
+# As much as a person will read on a page.
+_MAX_SKIPPED, _MAX_NOTES, _MAX_FAULTS = 100, 10, 3
+_CODE_LENGTH, _NOTE_LENGTH, _SKIPPED_LENGTH = 20_000, 600, 160
+
+
+def load_program(files: dict[str, bytes], key: Key, main: str | None = None) -> Program:
+    """Chooses the file to grade, unless `main` names it, and keeps of it what the tasks need."""
+    shelf = Shelf(files, key.files)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the parser warns of things such as "\d"
+        try:
+            source, notes = choose(shelf, key) if main is None else (shelf.open(main), [])
+        except Unreadable as error:
+            answers = {task.name: Answer() for task in key.tasks}
+            return Program(answers=answers, files=dict(key.files), problem=plain(str(error), _NOTE_LENGTH))
+        try:
+            program = _sliced(Modules(shelf, source), key)
+        except (TooInvolved, RecursionError):
+            program = _whole(Modules(shelf, source), key)
+    program.file = plain(source.path, _NOTE_LENGTH)
+    program.sources |= source.document.sources
+    program.files = layout.writable(program.files, key.files)
+    program.notes = [plain(note, _NOTE_LENGTH) for note in (notes + program.notes)[:_MAX_NOTES]]
+    program.answers = {task.name: program.answers.get(task.name) or Answer() for task in key.tasks}
+    return program
+
+
+def _sliced(modules: Modules, key: Key) -> Program:
+    units, starters = modules.main.units, key.starters
+    main, machine = trace(units, modules.find)
+    imports, notes = _imports_for_missing(modules, {name for name in starters if name not in main.now})
+    if imports:
+        main, machine = trace(units + imports, modules.find)
+    slicer = Slicer(machine)
+    slices = {name: slicer.needs(main, name) for name in starters}
+    needed = set().union(*(steps for steps, _ in slices.values()))
+    index = {step: at for at, step in enumerate(s for s in main.steps if s in needed and s.unit.marshalled)}
+    program = Program(statements=[_statement(step.unit) for step in index], notes=notes)
+    scopes = {name: thing.scope for name, thing in machine.modules.items() if thing.kind == "module"}
+    for name, (steps, names) in slices.items():
+        program.answers[name] = answer = _describe(name, main, steps, key)
+        answer.needs = sorted(index[step] for step in steps if step in index)
+        answer.uses = [other for other in starters if other != name and other in names]
+    program.files = layout.other_files(modules, "\n".join(step.unit.text for step in needed))
+    for name, scope in scopes.items():
+        if found := modules.found.get(name):
+            program.files[found[0]] = layout.module_file(scope, needed)
+            program.sources |= found[1].document.sources if found[1] else {}
+    unneeded = [step.unit for scope in scopes.values() for step in scope.steps if step not in needed]
+    program.skipped = _skipped(unneeded, key)
+    faults = [unit.fault for unit in unneeded if unit.error is not None][:_MAX_FAULTS]
+    program.notes += [f"No task needs the code that has this fault. {fault}" for fault in faults]
+    return program
+
+
+def _whole(modules: Modules, key: Key) -> Program:
+    """Every statement, for a program that is too involved to slice."""
+    units = modules.main.units
+    statements = [_statement(unit) for unit in units if unit.marshalled]
+    faults = [unit.fault for unit in units if unit.fault][:_MAX_FAULTS]
+    return Program(
+        statements=statements,
+        answers={name: Answer(needs=list(range(len(statements))), faults=faults) for name in key.starters},
+        files=layout.other_files(modules, "\n".join(modules.main.document.sources.values()), all_modules=True),
+        notes=["This file is too involved to tell what each task needs, so all of it was run."],
+    )
+
+
+def _imports_for_missing(modules: Modules, missing: set[str]) -> tuple[list[Unit], list[str]]:
+    """Imports for the tasks that only another script, or a %%writefile cell, defines."""
+    imports, notes = [], []
+    nearby = [path for path in modules.paths if path.startswith(modules.folder)] if missing else []
+    found: dict[str, tuple[bool, str, Source]] = {}
+    for path in nearby[:MAX_CANDIDATES]:
+        name = path.removeprefix(modules.folder).removesuffix(".py")
+        if "." not in name and not modules.shelf.is_supplied(path) and (source := modules.open(path)):
+            for task, finished in attempts(source.module_units, missing).items():
+                if task not in found or finished > found[task][0]:
+                    found[task] = finished, name.replace("/", "."), source
+    for task, (_, module, source) in found.items():
+        node = ast.fix_missing_locations(ast.ImportFrom(module, [ast.alias(task)], 0))
+        imports.append(Unit("<import>", 1, "", node))
+        notes.append(f"{task} was taken from {source.path}, since {modules.main.path} does not define it.")
+    return imports, notes
+
+
+def _describe(name: str, main: Scope, steps: set[Step], key: Key) -> Answer:
+    ordered = sorted(steps, key=lambda step: -step.time)
+    answer = Answer(faults=[step.unit.fault for step in ordered if step.unit.fault][:_MAX_FAULTS])
+    defining = [step.unit for step in ordered if any(it.step is step for it in step.scope.history.get(name, ())[-3:])]
+    defining.sort(key=lambda unit: isinstance(unit.node, ast.ImportFrom))
+    if defining:
+        unit = defining[0]
+        answer.code = Excerpt(plain(unit.file, _NOTE_LENGTH), unit.line, plain(unit.text, _CODE_LENGTH))
+        hint = signature_hint(unit.node, key.starters[name]) if unit.node else ""
+    else:
+        defined = [it for it, things in main.now.items() if any(one.kind in ("function", "class") for one in things)]
+        hint = name_hint(name, [step.unit for step in main.steps], defined, key.starters)
+    answer.hint = plain(hint, _NOTE_LENGTH)
+    return answer
+
+
+def _statement(unit: Unit) -> Statement:
+    return Statement(unit.marshalled, unit.file, unit.line)
+
+
+def _skipped(units: list[Unit], key: Key) -> list[Excerpt]:
+    """Leaves out what does nothing when it runs, and what the starter came with."""
+    shown: dict[tuple[str, int], Excerpt] = {}
+    for unit in units:
+        match unit.node:
+            case ast.FunctionDef() | ast.ClassDef() | ast.Pass() | ast.Expr(ast.Constant(str())):
+                continue
+        first, more, _ = unit.text[: 2 * _SKIPPED_LENGTH].strip().partition("\n")
+        if len(shown) < _MAX_SKIPPED and "tensorgrade" not in first and f"\n{first}\n" not in f"\n{key.imports}\n":
+            text = plain(first + " …" * len(more), _SKIPPED_LENGTH)
+            shown[unit.file, unit.line] = Excerpt(plain(unit.file, _NOTE_LENGTH), unit.line, text)
+    return list(shown.values())

@@ -1,0 +1,206 @@
+"""Cutting a script or a cell into top-level statements, so that each can run, fail or be skipped alone."""
+
+import __future__
+
+import ast
+import marshal
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from types import CodeType
+
+from tensorgrade.records.result import plain
+from tensorgrade.submissions import magics
+from tensorgrade.submissions.documents import Document
+from tensorgrade.submissions.syntax import compile_statement, global_names, inner_code, parse
+
+MAX_STATEMENT = 100_000  # characters; the compiler's work is quadratic in some things, such as keyword arguments
+MAX_ERRORS = 100  # in one script or cell; finding the end of each can take a pass over the rest
+_CACHED_CHARACTERS, _CACHED_CELLS = 4000, 512  # a tree takes about 100 bytes a character, and most cells are short
+
+_STARTS = r"\n(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)"
+_START = re.compile(rf"(?<!\\){_STARTS}")
+_TOKEN = re.compile(
+    r"""#.*|'''(?:[^\\]|\\[\s\S])*?'''|\"\"\"(?:[^\\]|\\[\s\S])*?\"\"\"|'(?:[^\\'\n]|\\[\s\S])*'?"""
+    rf"""|"(?:[^\\"\n]|\\[\s\S])*"?|\\\n|(?P<open>[(\[{{])|(?P<close>[)\]}}])|(?P<start>{_STARTS})"""
+)
+_DEFINED = re.compile(r"^[ \t]*(?:async +)?(?:def|class)[ \t]+(\w+)", re.MULTILINE | re.IGNORECASE)
+_ASSIGNED = re.compile(r"^[ \t]*(\w[\w, ]{0,200})(?::[^=\n]{0,200})?=(?!=)|\b(?:import|as)[ \t]+(\w+)", re.MULTILINE)
+
+
+@dataclass(eq=False)
+class Unit:
+    """One top-level statement. Shared between the submissions that have the same cell, so it never changes."""
+
+    file: str
+    line: int
+    text: str
+    node: ast.stmt | None = None  # None for a magic, and for text that is not Python
+    error: SyntaxError | None = None
+    flags: int = 0  # of `from __future__` imports
+
+    @cached_property
+    def code(self) -> CodeType | SyntaxError | None:
+        if self.node is None:
+            return self.error
+        return compile_statement(self.node, self.text, self.file, self.flags)
+
+    @cached_property
+    def marshalled(self) -> bytes:
+        return marshal.dumps(self.code) if isinstance(self.code, CodeType) else b""
+
+    @cached_property
+    def fault(self) -> str:
+        if not isinstance(error := self.code, SyntaxError):
+            return ""
+        line = error.lineno or self.line
+        shown = "".join(self.text.split("\n")[line - self.line :][:1]).strip()
+        return plain(f"{type(error).__name__} in {self.file}, line {line}: {error.msg}\n    {shown[:200]}", 600)
+
+    @cached_property
+    def later(self) -> tuple[frozenset[str], frozenset[str]]:
+        """The global names that its functions use when they are called, and all their names, attributes included."""
+        inner = list(inner_code(self.code)) if isinstance(self.code, CodeType) else []
+        return frozenset().union(*map(global_names, inner)), frozenset().union(*(code.co_names for code in inner))
+
+    @cached_property
+    def meant_to_bind(self) -> list[str]:
+        """The names that the text seems to define, for when it cannot be parsed."""
+        if self.text.startswith(("def", "class", "async", "@")):
+            return _DEFINED.findall(self.text)[:1]
+        assigned = " ".join(" ".join(names) for names in _ASSIGNED.findall(self.text))
+        return _DEFINED.findall(self.text) + re.findall(r"\w+", assigned)
+
+
+def split_document(document: Document, *, main: bool) -> list[Unit]:
+    units: list[Unit] = []
+    flags = 0
+    for file, text in document.sources.items():
+        if "__future__" in text and re.search(r"^from +__future__ +import[\w ,(]*annotations", text, re.MULTILINE):
+            flags = __future__.annotations.compiler_flag
+        if document.notebook and magics.is_foreign(text):
+            units.append(Unit(file, 1, text))
+        else:
+            units += (_split_cached if len(text) < _CACHED_CHARACTERS else _split)(file, text, flags, main)
+    return units
+
+
+def _split(file: str, text: str, flags: int, main: bool) -> list[Unit]:
+    lines = text.split("\n")
+    units = []
+    span, shown = (0, 0), ""
+    for piece in _pieces(file, text):
+        if isinstance(piece, Unit):
+            units.append(piece)
+            continue
+        for node, place in _flatten(piece, file, main):
+            first = min([place.lineno, *(decorator.lineno for decorator in getattr(place, "decorator_list", ()))])
+            if span != (first, place.end_lineno):  # statements that share a line share its text
+                span = first, place.end_lineno or first
+                shown = "\n".join(lines[first - 1 : span[1]])
+            if len(shown) > MAX_STATEMENT:
+                error = SyntaxError(f"this statement is over {MAX_STATEMENT:,} characters long")
+                units.append(Unit(file, first, shown[:200], error=error))
+            else:
+                units.append(Unit(file, first, shown, node, flags=flags))
+    return units
+
+
+_split_cached = lru_cache(maxsize=_CACHED_CELLS)(_split)
+
+
+def _parse(text: str) -> list[ast.stmt] | SyntaxError:
+    tree = parse(text)
+    if isinstance(tree, SyntaxError):
+        return tree
+    try:
+        return (magics.Unwrap().visit(tree) if "get_ipython" in text else tree).body
+    except RecursionError:
+        return tree.body
+
+
+def _pieces(file: str, text: str) -> Iterator[ast.stmt | Unit]:
+    """The statements that parse, and a unit for each stretch of text that does not."""
+    if not isinstance(whole := _parse(text), SyntaxError):
+        yield from whole
+        return
+    text = textwrap.dedent(text) + "\n"  # as IPython does to a cell
+    start, line, errors = 0, 1, 0
+    while start < len(text):
+        ends = _possible_ends(text, start) if errors < MAX_ERRORS else [len(text)]
+        for end in ends:
+            piece = text[start:end]
+            found = _parse_piece(piece)
+            if not isinstance(found, SyntaxError):
+                break
+        if isinstance(found, SyntaxError):
+            errors += 1
+            yield Unit(file, line, piece.rstrip(), error=_moved(found, line - 1, piece.rstrip().count("\n") + 1))
+        elif found is None:
+            end = start + re.match(r"(?:.*\\\n)*.*\n?", piece).end()  # type: ignore[union-attr]
+            yield Unit(file, line, text[start:end].rstrip())
+        else:
+            yield from (ast.increment_lineno(node, line - 1) for node in found)
+        start, line = end, line + text.count("\n", start, end)
+
+
+def _parse_piece(piece: str) -> list[ast.stmt] | SyntaxError | None:
+    found = _parse(piece)
+    if not isinstance(found, SyntaxError):
+        return found
+    if magics.is_codeless(piece):
+        return None
+    translation = magics.translate(piece) if len(piece) <= MAX_STATEMENT else None
+    return found if translation is None else _parse(translation)
+
+
+def _possible_ends(text: str, start: int) -> list[int]:
+    """Where the statement ends if its quotes and brackets pair up, and then where it ends if they do not."""
+    header = start
+    while (unindented := _START.search(text, header)) and text[header] == "@":
+        header = unindented.end()
+    nearest = unindented.end() if unindented else len(text)
+    if text[start] in "!%":
+        return [nearest]
+    depth, paired = 0, len(text)
+    for token in _TOKEN.finditer(text, start):
+        depth += (token.lastgroup == "open") - (token.lastgroup == "close")
+        may_end = token.lastgroup == "start" and token.end() >= nearest
+        if may_end and (depth <= 0 or text.startswith(("def ", "class "), token.end())):
+            paired = token.end()
+            break
+    return [paired, nearest] if paired != nearest else [nearest]
+
+
+def _moved(error: SyntaxError, by: int, lines: int) -> SyntaxError:
+    moved = type(error)(re.sub(r"(?<=line )\d+", lambda number: str(int(number[0]) + by), error.msg))
+    moved.lineno = min(error.lineno or 1, lines) + by
+    return moved
+
+
+def _flatten(node: ast.stmt, file: str, main: bool) -> Iterator[tuple[ast.stmt, ast.stmt | ast.expr]]:
+    """Smaller statements that do the same, each with the node that gives its place in the text."""
+    match node:
+        case ast.Import(names) if len(names) > 1:
+            yield from ((ast.copy_location(ast.Import([name]), node), node) for name in names)
+        case ast.ImportFrom(module, names, level) if len(names) > 1:
+            yield from ((ast.copy_location(ast.ImportFrom(module, [name], level), node), node) for name in names)
+        case ast.If(
+            ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])
+            | ast.Compare(ast.Constant("__main__"), [ast.Eq()], [ast.Name("__name__")])
+        ):
+            for inner in node.body if main else node.orelse:
+                yield from _flatten(inner, file, main)
+        case ast.If(test, body, orelse) if len(body) > 1 or len(orelse) > 1:
+            # The condition is evaluated once, into a name that no Python code can spell.
+            name = f"_if {file} {node.lineno}"
+            at = {field: getattr(test, field) for field in test._attributes}
+            taken = ast.IfExp(test, ast.Constant(True, **at), ast.Constant(False, **at), **at)
+            yield ast.Assign([ast.Name(name, ast.Store(), **at)], taken, **at), test
+            condition = ast.Name(name, ast.Load(), **at)
+            for guard, block in ((condition, body), (ast.UnaryOp(ast.Not(), condition, **at), orelse)):
+                yield from ((ast.If(guard, [inner], [], **at), inner) for inner in block)
+        case _:
+            yield node, node

@@ -1,0 +1,71 @@
+"""Python's parser and compiler, made safe for any text."""
+
+import ast
+import dis
+import re
+import symtable
+import sys
+import warnings
+from collections.abc import Iterator
+from types import CodeType
+
+_TOO_DEEP = "this is too long or too deeply nested for Python"
+_MAX_FINALLY = 4  # nested; the compiler copies a `finally` block for each way out, so its work is exponential
+
+_LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]
+_LOAD_OPCODES = bytes(code for name, code in dis.opmap.items() if name == "LOAD_NAME" or "GLOBAL" in name)
+_LOADS = re.compile(b"[" + re.escape(_LOAD_OPCODES) + b"]")
+_GLOBAL_SHIFT = int(sys.version_info >= (3, 11))  # the low bit of LOAD_GLOBAL's argument became a flag
+
+
+def parse(text: str) -> ast.Module | SyntaxError:
+    try:
+        # Python 3.10 overflows the C stack while it builds a very deep tree, but checks the depth of a symbol table.
+        if sys.version_info < (3, 11) and len(text) > 5000:
+            _check_depth(text)
+        return ast.parse(text, "<submission>")
+    except SyntaxError as error:
+        return error
+    except ValueError:
+        return SyntaxError("this holds a character that Python cannot read")
+    except (RecursionError, MemoryError):
+        return SyntaxError(_TOO_DEEP)
+
+
+def _check_depth(text: str) -> None:
+    symtable.symtable(text, "<submission>", "exec")
+
+
+def compile_statement(node: ast.stmt, text: str, file: str, flags: int) -> CodeType | SyntaxError:
+    try:
+        if text.count("finally") > _MAX_FINALLY and _finally_depth(node) > _MAX_FINALLY:
+            raise RecursionError
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return compile(ast.Module([node], []), file, "exec", flags, dont_inherit=True, optimize=0)
+    except SyntaxError as error:
+        return error
+    except (RecursionError, MemoryError, ValueError, SystemError):
+        return SyntaxError(_TOO_DEEP)
+
+
+def _finally_depth(node: ast.AST) -> int:
+    return bool(getattr(node, "finalbody", ())) + max(map(_finally_depth, ast.iter_child_nodes(node)), default=0)
+
+
+def inner_code(code: CodeType) -> Iterator[CodeType]:
+    """The functions, classes and comprehensions inside some code, at any depth."""
+    pending = [code]
+    while pending:
+        inner = [constant for constant in pending.pop().co_consts if type(constant) is CodeType]
+        pending += inner
+        yield from inner
+
+
+def global_names(code: CodeType) -> Iterator[str]:
+    """The global names that some code uses. A tenth of the cost of `dis` or of a walk over the tree."""
+    raw = code.co_code
+    for load in _LOADS.finditer(raw[::2]):
+        at = 2 * load.start()
+        index = raw[at + 1] | (raw[at - 1] << 8 if at and raw[at - 2] == dis.EXTENDED_ARG else 0)
+        yield code.co_names[index >> _GLOBAL_SHIFT if raw[at] == _LOAD_GLOBAL else index]

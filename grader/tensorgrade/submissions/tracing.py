@@ -1,0 +1,265 @@
+"""Going through a program from top to bottom without running it, to learn what each statement reads and changes."""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from tensorgrade.submissions import library
+from tensorgrade.submissions.calls import Arguments, Caller
+from tensorgrade.submissions.expressions import Expressions
+from tensorgrade.submissions.machine import ANY, FindModule, Machine, Progress
+from tensorgrade.submissions.state import CHANGEABLE, ITEMS, NOTHING, Frame, Scope, Step, Thing, Things
+from tensorgrade.submissions.statements import Unit
+
+_CODE = ("function", "class", "method", "data")
+
+
+def trace(units: list[Unit], find_module: FindModule) -> tuple[Scope, Machine]:
+    tracer = _Tracer(find_module)
+    main = tracer.machine.modules["__main__"] = Thing("module")
+    main.scope = Scope("__main__")
+    tracer.run_module(main.scope, units)
+    return main.scope, tracer.machine
+
+
+class _Tracer:
+    def __init__(self, find_module: FindModule) -> None:
+        self.machine = Machine(find_module, self.run_module)
+        self.caller = Caller(self.machine, self.run_body)
+        self.expressions = Expressions(self.machine, self.caller, self.run)
+        self.value = self.expressions.value
+        self.looping = False
+
+    def run_module(self, scope: Scope, units: list[Unit]) -> None:
+        machine = self.machine
+        for unit in units:
+            step = Step(unit, scope)
+            scope.steps.append(step)
+            machine.progress = Progress(step)
+            if unit.node is not None:
+                self.run([unit.node], Frame(scope, unit))
+                self.caller.run_callbacks()
+            elif unit.error is not None:
+                for name in unit.meant_to_bind:
+                    machine.bind_global(scope, name, NOTHING)
+            machine.finish_step()
+
+    def run_body(self, function: Thing, frame: Frame) -> None:
+        if isinstance(function.node, ast.Lambda):
+            frame.returned |= self.value(function.node.body, frame)
+        else:
+            self.run(function.node.body, frame)
+
+    def run(self, body: list[ast.stmt], frame: Frame) -> None:
+        self.machine.budget.spend(len(body))
+        for node in body:
+            _HANDLERS.get(type(node), _Tracer.other)(self, node, frame)
+
+    def maybe(self, body: list[ast.stmt], frame: Frame) -> set[str]:
+        """Runs a block that may not run. Returns the names that are certain to be bound if it does."""
+        progress = self.machine.progress
+        before = set(progress.certain)
+        self.run(body, frame)
+        after, progress.certain = progress.certain, before
+        return after
+
+    def other(self, node: ast.stmt, frame: Frame) -> None:
+        self.expressions.children(node, frame)
+
+    def expression(self, node: ast.Expr, frame: Frame) -> None:
+        self.value(node.value, frame)
+        match node.value:
+            # Only as a statement: in a `with`, a setting is put back.
+            case ast.Call(ast.Attribute(_, name) | ast.Name(name)) if name in library.SETTINGS:
+                self.machine.mark([self.machine.process])
+
+    def assignment(self, node: ast.Assign, frame: Frame) -> None:
+        match node:
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values) and not any(
+                isinstance(element, ast.Starred) for element in targets + values
+            ):
+                pairs = list(zip(targets, [self.value(value, frame) for value in values]))
+            case _:
+                things = self.value(node.value, frame)
+                pairs = [(target, things) for target in node.targets]
+        for target, things in pairs:
+            self.expressions.assign(target, things, frame)
+
+    def annotated(self, node: ast.AnnAssign, frame: Frame) -> None:
+        self.value(node.annotation, frame)
+        if node.value is not None:
+            self.expressions.assign(node.target, self.value(node.value, frame), frame)
+
+    def augmented(self, node: ast.AugAssign, frame: Frame) -> None:
+        old, operand = self.value(node.target, frame), self.value(node.value, frame)
+        changeable = {thing for thing in old if thing.kind in CHANGEABLE}
+        self.machine.store(changeable, ITEMS, self.machine.items({it for it in operand if it.kind == "data"}))
+        self.caller.use_operator(changeable, (f"__i{type(node.op).__name__[:3].lower()}__",), operand)
+        new = {self.caller.derive(operand)} if any(thing.kind in CHANGEABLE for thing in operand) else NOTHING
+        self.expressions.assign(node.target, changeable | new, frame)
+
+    def deletion(self, node: ast.Delete, frame: Frame) -> None:
+        for target in node.targets:
+            self.value(target, frame)
+            self.expressions.assign(target, NOTHING, frame)
+
+    def returns(self, node: ast.Return, frame: Frame) -> None:
+        frame.returned |= self.value(node.value, frame)
+
+    def declaration(self, node: ast.Global | ast.Nonlocal, frame: Frame) -> None:
+        frame.declared.update(dict.fromkeys(node.names, type(node)))
+
+    def branch(self, node: ast.If, frame: Frame) -> None:
+        self.value(node.test, frame)
+        certain = self.maybe(node.body, frame) & self.maybe(node.orelse, frame)
+        self.machine.progress.certain = certain
+
+    def loop(self, node: ast.For | ast.AsyncFor | ast.While, frame: Frame) -> None:
+        before, looping = set(self.machine.progress.certain), self.looping
+        self.looping = True
+        for _ in range(1 if looping else 2):  # the second round sees what the first left in its variables
+            if isinstance(node, ast.While):
+                self.value(node.test, frame)
+            else:
+                self.expressions.assign(node.target, self.expressions.iterate(self.value(node.iter, frame)), frame)
+            self.run(node.body, frame)
+            self.machine.progress.certain = set(before)
+        self.looping = looping
+        self.maybe(node.orelse, frame)
+
+    def attempt(self, node: ast.Try, frame: Frame) -> None:
+        self.maybe(node.body + node.orelse, frame)
+        for handler in node.handlers:
+            self.value(handler.type, frame)
+            self.maybe(handler.body, frame)
+        self.run(node.finalbody, frame)
+
+    def context(self, node: ast.With | ast.AsyncWith, frame: Frame) -> None:
+        for item in node.items:
+            things = self.value(item.context_expr, frame)
+            things = things | self.caller.use_operator(things, ("__enter__", "__exit__"))
+            if item.optional_vars is not None:
+                self.expressions.assign(item.optional_vars, things, frame)
+        self.maybe(node.body, frame)  # it may swallow an exception
+
+    def matching(self, node: ast.Match, frame: Frame) -> None:
+        subject = self.value(node.subject, frame)
+        for case in node.cases:
+            before = set(self.machine.progress.certain)
+            self.value(case.pattern, frame)
+            for pattern in ast.walk(case.pattern):
+                if name := getattr(pattern, "name", None) or getattr(pattern, "rest", None):
+                    self.machine.bind(frame, name, subject | self.machine.items(subject))
+            self.value(case.guard, frame)
+            self.run(case.body, frame)
+            self.machine.progress.certain = before
+
+    def alias(self, node: Any, frame: Frame) -> None:
+        self.expressions.assign(node.name, self.value(node.value, frame), frame)
+
+    def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef, frame: Frame) -> None:
+        (function,) = self.expressions.function(node, frame)
+        signature = node.args
+        for it in [*signature.posonlyargs, *signature.args, *signature.kwonlyargs, signature.vararg, signature.kwarg]:
+            self.value(it and it.annotation, frame)
+        self.value(node.returns, frame)
+        if "import" in frame.unit.text and not self.caller.stack:
+            for inner in ast.walk(node):
+                if isinstance(inner, ast.Import | ast.ImportFrom):
+                    function.hold("<imports>", self.imported_modules(inner, frame))
+        self.machine.bind(frame, node.name, self.decorate(function, node.decorator_list, frame))
+
+    def definition(self, node: ast.ClassDef, frame: Frame) -> None:
+        cls = Thing("class")
+        cls.node, cls.unit = node, frame.unit
+        bases: Things = NOTHING.union(*[self.value(base, frame) for base in node.bases])
+        keywords = NOTHING.union(*[self.value(keyword.value, frame) for keyword in node.keywords])
+        if not bases and any(not isinstance(base, ast.Name) or base.id != "object" for base in node.bases):
+            bases = {self.machine.module("builtins")}
+        cls.hold("__class__", bases | keywords)
+        names: dict[str, Things] = {}
+        self.run(node.body, Frame(frame.scope, frame.unit, names, frame))
+        for name, things in names.items():
+            cls.hold(name, things)
+            for method in things:
+                if method.kind == "function" and method.frame.names is names:
+                    method.frame = frame  # a method does not see the names of its class
+        for parent in self.machine.budget.closure(bases | keywords, lambda it: it.fields.get("__class__", NOTHING)):
+            is_metaclass = parent.kind == "class" and any(getattr(it, "id", "") == "type" for it in parent.node.bases)  # type: ignore[union-attr]
+            for hook in ("__new__", "__init__") if is_metaclass else ("__init_subclass__",):
+                for function in parent.fields.get(hook, NOTHING):
+                    self.caller.call({function}, hook, Arguments(loose={cls}))
+        self.machine.bind(frame, node.name, self.decorate(cls, node.decorator_list, frame))
+
+    def decorate(self, thing: Thing, decorators: list[ast.expr], frame: Frame) -> Things:
+        things: Things = {thing}
+        for node in reversed(decorators):
+            decorator = self.value(node, frame)
+            thing.name += f" {getattr(node, 'id', '')}{getattr(node, 'attr', '')}"  # "staticmethod" and the like
+            if isinstance(node, ast.Attribute) and node.attr == "register":
+                self.machine.store(self.value(node.value, frame), ITEMS, things)
+            if own := {it for it in decorator if it.kind in _CODE}:
+                things = self.caller.call(own, "", Arguments((things,))) | (things if own != decorator else NOTHING)
+            for made in decorator - own:  # a library's decorator gives something that behaves like the function
+                thing.hold("<decorators>", [made])
+                if made.kind in CHANGEABLE and not isinstance(node, ast.Call) or made.kind == "inert":
+                    self.caller.call({made}, "", Arguments((things,)))
+        return things
+
+    def imported_modules(self, node: ast.Import | ast.ImportFrom, frame: Frame) -> list[Thing]:
+        """Imports each module that the statement names."""
+        if isinstance(node, ast.Import):
+            return [self.machine.module(name.name) for name in node.names]
+        package = frame.scope.package.rsplit(".", node.level - 1)[0] if node.level else ""
+        path = ".".join(filter(None, (package, node.module)))
+        inner = [f"{path}.{name.name}" for name in node.names]
+        module = self.machine.module(path)
+        if module.kind == "library":
+            return [module]
+        return [module, *(self.machine.module(name) for name in inner if self.machine.find_module(name))]
+
+    def imports(self, node: ast.Import, frame: Frame) -> None:
+        for name, module in zip(node.names, self.imported_modules(node, frame)):
+            top, dot, _ = name.name.partition(".")
+            if name.asname or not dot:
+                self.machine.bind(frame, name.asname or top, {module})
+            else:  # adds to what earlier imports of the package gave
+                self.machine.read(frame, top)
+                self.machine.bind(frame, top, {self.machine.module(top)})
+            self.machine.note_submodule(name.name)
+
+    def imports_from(self, node: ast.ImportFrom, frame: Frame) -> None:
+        machine, module = self.machine, self.imported_modules(node, frame)[0]
+        for name in node.names:
+            if name.name != "*":
+                machine.bind(frame, name.asname or name.name, machine.attribute({module}, name.name))
+                machine.note_submodule(f"{node.module}.{name.name}")
+            elif module.kind == "library":
+                machine.bind_global(frame.scope, ANY, NOTHING)
+            else:
+                machine.read_global(module.scope, "__all__")
+                frame.scope.wildcards.append((machine.progress.step, module.scope))
+                machine.budget.spend(len(module.scope.now))
+                for public, things in list(module.scope.now.items()):
+                    frame.scope.now[public] = things | frame.scope.now.get(public, NOTHING)
+
+
+_HANDLERS: dict[type, Callable[[_Tracer, Any, Frame], None]] = {
+    ast.AnnAssign: _Tracer.annotated,
+    ast.Assign: _Tracer.assignment,
+    ast.AugAssign: _Tracer.augmented,
+    ast.ClassDef: _Tracer.definition,
+    ast.Delete: _Tracer.deletion,
+    ast.Expr: _Tracer.expression,
+    ast.If: _Tracer.branch,
+    ast.Import: _Tracer.imports,
+    ast.ImportFrom: _Tracer.imports_from,
+    ast.Match: _Tracer.matching,
+    ast.Return: _Tracer.returns,
+    getattr(ast, "TypeAlias", type(None)): _Tracer.alias,  # from Python 3.12
+    **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef), _Tracer.function),
+    **dict.fromkeys((ast.For, ast.AsyncFor, ast.While), _Tracer.loop),
+    **dict.fromkeys((ast.Global, ast.Nonlocal), _Tracer.declaration),
+    **dict.fromkeys((ast.Try, getattr(ast, "TryStar", ast.Try)), _Tracer.attempt),
+    **dict.fromkeys((ast.With, ast.AsyncWith), _Tracer.context),
+}
