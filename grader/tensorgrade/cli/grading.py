@@ -1,1 +1,60 @@
 """Commands that grade."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from tensorgrade.cli.options import device_option
+
+T = TypeVar("T")
+PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("assignment")
+@click.argument("submissions", type=PATH)
+@click.option("--out", type=PATH, help="The folder for results and pages.  [default: reports/ASSIGNMENT]")
+@click.option("--roster", type=PATH, help="A class list or gradebook export, to add names and show who is missing.")
+@click.option("--jobs", type=click.IntRange(1), help="How many to grade at once.  [default: one for each core]")
+@device_option
+@click.option(
+    "--seed", type=click.IntRange(0, 2**63 - 1), help="The secret seed.  [default: random, kept for regrades]"
+)
+@click.option("--show-work", is_flag=True, help="Also render each notebook, for reading written answers and plots.")
+@click.option("--unconfined", is_flag=True, help="Grade even where submissions cannot be confined.")
+def grade(assignment: str, out: Path | None, device: str, **options: Any) -> None:
+    """Grade a class: a folder or zip of submissions, or an LMS download."""
+    from tensorgrade.course import find_assignment
+    from tensorgrade.judge.servers import start_server
+
+    source = find_assignment(assignment)
+    out = out or Path("reports", source.name)
+    if source.is_kit:
+        click.echo(
+            f"{assignment} is a kit, so only public cases are judged. Use the assignment for real grades.", err=True
+        )
+    with start_server(device) as server:
+        from tensorgrade.batch.run import Job, grade_class  # while the server imports torch
+
+        try:
+            summary = grade_class(Job(source, out=out, **options), server, _progress)
+        except KeyboardInterrupt:
+            click.echo("Stopped. Run the same command again to go on from here.", err=True)
+            sys.exit(130)
+    unchanged = f" ({summary.reused} unchanged)" if summary.reused else ""
+    click.echo(f"Graded {len(summary.results)} submissions{unchanged}.")
+    if summary.removed:
+        click.echo(f"Moved the results of {summary.removed} who are no longer among them to {out / 'removed'}.")
+    click.echo(f"Grades:     {(out / 'grades.csv').resolve()}\nClass page: {(out / 'index.html').resolve()}")
+    if broken := [result for result in summary.results if result.broken]:
+        reason = next(task.message for task in broken[0].tasks if task.waiting_for == "repair")
+        click.echo(f"tensorgrade: {len(broken)} submissions have ungraded tasks. {reason}", err=True)
+        sys.exit(2)
+
+
+def _progress(items: Iterable[T], length: int) -> Iterator[T]:
+    with click.progressbar(items, length=length, label="Grading", show_pos=True, file=sys.stderr) as bar:
+        yield from bar

@@ -14,6 +14,7 @@ from tensorgrade.records.key import Accuracy, Plot
 from tensorgrade.records.values import Value
 
 T = TypeVar("T")
+Code = TypeVar("Code", bound=Callable[..., Any])
 Edit = tuple[str, str]
 Probe = Callable[..., Iterable[tuple[str, Any]]]
 
@@ -131,8 +132,7 @@ class Alternative:
     hint: str = ""
     code: Callable[..., Any] | None = None
 
-    def __call__(self, code: T) -> T:
-        assert callable(code)
+    def __call__(self, code: Code) -> Code:
         self.code, self.name = code, self.name or code.__name__
         return code
 
@@ -148,7 +148,7 @@ class Task:
     reference: Callable[..., Any]
     _: KW_ONLY
     points: float = 1
-    gradients: bool = False  # also compare the result's gradient for every float tensor among the inputs
+    gradients: bool | Sequence[str] = False  # also compare the result's gradients: for all float inputs, or these
     forbid: Sequence[Any] = ()  # functions, classes, whole modules, or torch operators by name
     probe: Probe | None = None  # called as probe(answer, *args, **kwargs); yields (label, value)
     random: bool = False  # values that differ between two calls of the reference are judged by distribution

@@ -1,5 +1,6 @@
 """The key: an assignment compiled to data. A kit's key is one whose tasks have no secret draws."""
 
+from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
@@ -137,3 +138,18 @@ def encode_key(key: Key) -> bytes:
     """The key's file, which ends with the hash of all its earlier bytes."""
     body = msgspec.msgpack.encode(msgspec.structs.replace(key, digest="0" * 64))[:-64]
     return body + sha256(body).hexdigest().encode()
+
+
+class Compiled(Struct):
+    """A key as it is cached, with all that it was made from."""
+
+    request: list[str]  # the assignment's folder and the secret seed
+    files: dict[str, bytes]  # the hash of each file that the compiler read, its own source included
+    key: Key
+
+    def is_current(self, request: list[str]) -> bool:
+        return self.request == request and self.files == hashes(self.files)
+
+
+def hashes(files: Iterable[str]) -> dict[str, bytes]:
+    return {file: sha256(Path(file).read_bytes()).digest() for file in files}

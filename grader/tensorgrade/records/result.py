@@ -17,6 +17,7 @@ from tensorgrade.errors import UserError
 FORMAT = 1
 
 Status = Literal["passed", "failed", "missing", "error", "timeout", "crashed", "forbidden", "ungraded"]
+Wait = Literal["person", "gpu", "repair"]  # why a task is ungraded; "repair": the grader broke
 Number = float | None  # None stands for NaN and infinity, which JSON lacks
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -105,7 +106,7 @@ class TaskResult(Struct, kw_only=True):
     max_score: float
     status: Status
     diagnosis: Diagnosis | None = None
-    waiting_for: Literal["person", "gpu", "repair"] | None = None  # why it is ungraded; "repair": the grader broke
+    waiting_for: Wait | None = None
     message: str = ""  # what happened, in a sentence or two; a written task's question
     cases: list[CaseResult] = []
     failure: Failure | None = None
@@ -125,6 +126,8 @@ class Adjustment(Struct, kw_only=True):
     before: float | None
     after: float
     comment: str = ""
+    waiting_for: Wait | None = None  # what the task waited for before it was marked
+    work: str = ""  # the hash of the submission that the mark was given for
     stale: bool = False  # the work has changed since it was marked
 
 
@@ -156,7 +159,8 @@ class Result(Struct, kw_only=True):
     @property
     def complete(self) -> bool:
         """Whether the score is final. An incomplete one is never exported as a number."""
-        return all(task.score is not None for task in self.tasks)
+        overridden = any(change.kind == "mark" and change.task is None for change in self.adjustments)
+        return overridden or all(task.score is not None for task in self.tasks)
 
     @property
     def broken(self) -> bool:

@@ -52,5 +52,14 @@ class Value(Struct, array_like=True, frozen=True, gc=False):
     def is_float(self) -> bool:
         return self.dtype.startswith("float")
 
+    def __str__(self) -> str:
+        """As a student reads it. Large tensors show their corners only."""
+        if self.dtype == TEXT:
+            return self.text
+        if not self.shape:
+            return f"{self.array.item():.7g}" if self.is_float else str(self.array.item())
+        body = np.array2string(self.array, 100, precision=5, separator=", ", threshold=150, edgeitems=3)
+        return body if self.dtype in NUMBERS else f"{body}\nshape {self.shape}, {self.dtype}"
+
 
 NAMES = {np.dtype(name): name for name in TENSORS}  # `dtype.name` is computed in Python on every use

@@ -13,6 +13,7 @@ from tensorgrade.records.values import Value
 
 LENGTH = struct.Struct("!I")
 TEXT_LIMIT = 4000  # characters kept of an error message, or of what one task prints
+SCRATCH_LIMIT = 256 * 2**20  # bytes that a worker may keep in its folder
 PROBES = "tensorgrade_assignment.probes"  # the probes' module name, in the compiler and the worker alike
 
 Text = Annotated[str, Meta(max_length=TEXT_LIMIT + 100)]
@@ -29,11 +30,11 @@ class Call(Struct, array_like=True):
     arguments: bytes  # (args, kwargs), pickled by the compiler for the worker, with each tensor as an index
     tensors: list[Value]
     probe: str | None = None
-    gradients: bool = False
+    gradients: list[str] = []  # labels of the tensors whose gradients are observed
 
 
 class Forbidden(Struct, array_like=True):
-    operators: frozenset[str] = frozenset()  # torch operators by bare name, however they are reached
+    operators: tuple[str, ...] = ()  # torch operators by bare name, however they are reached
     callables: tuple[str, ...] = ()  # Python functions and classes, as "module:name"
 
 
@@ -102,3 +103,27 @@ class Reply(Struct, array_like=True):
     printed: Text = ""
     notes: Annotated[list[Text], Meta(max_length=10)] = []
     imported: Annotated[list[Text], Meta(max_length=100)] = []  # slow imports that the server could do once for all
+
+
+class Setup(Struct):
+    """The first message to a fork server, or to a worker that was started without one."""
+
+    hidden: list[str]  # paths that stay unreadable even if they lie among the installed packages
+    packages: list[str]
+    memory_mb: int
+    device: str
+
+    @property
+    def preloadable(self) -> tuple[str, ...]:
+        # The first torch.optim step and the first backward(gradient) import these two, at 0.3 to 1.5 seconds each.
+        return ("torch._dynamo", "torch.fx.experimental.symbolic_shapes", *self.packages)
+
+
+class Hello(Struct):
+    """A worker's first message, sent once it is confined."""
+
+    pid: int
+    isolation: list[str]
+    torch: str
+    scratch: str | None = None  # its folder, if that is on a disk whose use the judge must watch
+    problem: str | None = None  # why it cannot work

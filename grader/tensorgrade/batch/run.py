@@ -1,0 +1,68 @@
+"""Grades a whole class."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tensorgrade.batch.folder import RunFolder
+from tensorgrade.batch.grader import Graded, Grader
+from tensorgrade.batch.pool import cores, each
+from tensorgrade.batch.publish import publish_class
+from tensorgrade.course import Source
+from tensorgrade.judge import isolation
+from tensorgrade.judge.grade import VERSIONS
+from tensorgrade.judge.servers import Server
+from tensorgrade.keys import load_key, shared_cache
+from tensorgrade.lms import find_submissions
+from tensorgrade.outputs.pages import warm_up
+from tensorgrade.policy import Policy, read_policy
+from tensorgrade.records.key import Key
+from tensorgrade.records.result import Result
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    submissions: Path
+    out: Path
+    roster: Path | None = None
+    seed: int | None = None
+    jobs: int | None = None
+    unconfined: bool = False
+    show_work: bool = False
+
+
+@dataclass(frozen=True)
+class Summary:
+    results: list[Result]  # slimmed
+    reused: int
+    removed: int
+
+
+Progress = Callable[[Iterable[Graded], int], Iterable[Graded]]
+
+
+def grade_class(job: Job, server: Server, progress: Progress) -> Summary:
+    folder = RunFolder(job.out)
+    submissions = find_submissions(job.submissions, job.source.name, job.roster, exclude=job.out)
+    with folder.lock():
+        key = load_key(job.source, folder.seed(job.source.name, job.seed), folder.private / "key")
+        policy = read_policy(job.out, {task.name: task.points for task in key.tasks}, submissions, folder.results())
+        grader = confined_grader(job, key, policy, server)
+        graded = list(progress(each(grader.grade, submissions, job.jobs or cores(), grader.failed), len(submissions)))
+        removed = folder.retire_all_but([submission.student for submission in submissions])
+        results = [one.result for one in graded]
+        publish_class(folder, results)
+    return Summary(results, sum(one.reused for one in graded), removed)
+
+
+def confined_grader(job: Job, key: Key, policy: Policy, server: Server) -> Grader:
+    """Raises UserError if submissions cannot be confined on this machine."""
+    isolation.protect_judge()
+    server.configure(key, [*job.source.secrets, job.submissions, job.out, shared_cache()])
+    warm_up()
+    found = isolation.measure(server)
+    if not job.unconfined:
+        found.require()
+    show_work = job.show_work or (job.out / "work").is_dir()
+    return Grader(key, server, RunFolder(job.out), policy, VERSIONS | {"torch": found.torch}, found.layers, show_work)

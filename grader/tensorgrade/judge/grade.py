@@ -1,0 +1,127 @@
+"""Judges one submission. `check`, `grade`, pytest and the hosted graders all come through here."""
+
+import platform
+from collections.abc import Collection
+from contextlib import closing, suppress
+
+from msgspec.structs import replace
+
+from tensorgrade import __version__
+from tensorgrade.judge.channel import Broken, Stopped
+from tensorgrade.judge.servers import Server
+from tensorgrade.judge.session import Fault, Session
+from tensorgrade.judge.verdict import judge_public, judge_secret, ungraded, zero
+from tensorgrade.records.key import Key, Task
+from tensorgrade.records.result import Result, TaskResult, total
+from tensorgrade.records.submission import Answer, Program
+
+VERSIONS = {"tensorgrade": __version__, "python": platform.python_version()}
+
+
+def judge(key: Key, program: Program, server: Server, student: str, only: Collection[str] = ()) -> Result:
+    """`only` names the tasks to judge, if not all. A fault of the grader's leaves the tasks ungraded."""
+    tasks = [task for task in key.tasks if not only or task.name in only]
+    result = blank(key, student, server.device)
+    result.file, result.problem, result.skipped = program.file, program.problem, program.skipped
+    with closing(Session(key, program, server)) as session:
+        try:
+            public = {task.name: _public(task, session) for task in tasks}
+            for name, verdict in public.items():
+                _add_context(verdict, program.answers.get(name, Answer()), public)
+            result.tasks = [_secret(task, public[task.name], session) for task in tasks]
+        except Broken as error:
+            result.tasks = [ungraded(task, "repair", f"The grader failed: {error}.") for task in tasks]
+    if session.hello:
+        result.isolation, result.versions = session.hello.isolation, VERSIONS | {"torch": session.hello.torch}
+    result.notes = [*program.notes, *session.notes]
+    result.score, result.max_score = total(result.tasks), sum(task.points for task in tasks)
+    return result
+
+
+def blank(key: Key, student: str, device: str, failure: str = "") -> Result:
+    """A result with every task ungraded, for when the grader itself has failed."""
+    return Result(
+        assignment=key.name,
+        title=key.title,
+        student=student,
+        score=0.0,
+        max_score=sum(task.points for task in key.tasks),
+        tasks=[ungraded(task, "repair", f"The grader failed: {failure}.") for task in key.tasks if failure],
+        secret=any(task.secret for task in key.tasks),
+        device=device,
+        versions=VERSIONS,
+        key_hash=key.digest,
+    )
+
+
+def _public(task: Task, session: Session) -> TaskResult:
+    program = session.program
+    if task.written:
+        return ungraded(task, "person", task.statement)
+    if program.problem:
+        return zero(task, "missing", program.problem)
+    answer = program.answers[task.name]
+    if not answer.needs:
+        return _blame(zero(task, "missing", f"Nothing named {task.name} is defined."), answer, session)
+    if task.gpu and session.server.device == "cpu":
+        return ungraded(task, "gpu", "This task needs a GPU, and there was none.")
+    used = session.used
+    verdict, own_doing = _attempt(task, session)
+    if used and not own_doing:  # an earlier task may have left state behind, so a new worker has the last word
+        session.close()
+        verdict, _ = _attempt(task, session)
+    return _blame(verdict, answer, session)
+
+
+def _attempt(task: Task, session: Session) -> tuple[TaskResult, bool]:
+    """The verdict, and whether it is plainly this answer's own doing."""
+    assert task.public
+    try:
+        reply = session.run(task.public, task.seconds, secret=False)
+    except Stopped as stop:
+        return zero(task, stop.status, str(stop)), stop.status == "timeout" and not stop.threaded
+    verdict = judge_public(task, reply, session.program.sources)
+    named = verdict.diagnosis is not None and verdict.diagnosis.named
+    return verdict, named or verdict.status == "passed" or (verdict.status == "missing" and not reply.raised)
+
+
+def _secret(task: Task, public: TaskResult, session: Session) -> TaskResult:
+    if not (task.secret and any(case.passed and not case.example for case in public.cases)):
+        return public
+    while True:
+        used, reply = session.used, None
+        with suppress(Stopped):
+            reply = session.run(task.secret, task.seconds, secret=True)
+        verdict = judge_secret(task, public, reply)
+        if verdict is public or not used:
+            return verdict
+        session.close()
+
+
+def _blame(verdict: TaskResult, answer: Answer, session: Session) -> TaskResult:
+    """Puts first, for an answer that could not run, the fault in the code that it needs."""
+    faults = [Fault("error", message, []) for message in answer.faults]
+    faults += [session.faults[index] for index in answer.needs if index in session.faults]
+    if verdict.status == "passed":
+        verdict.notes += answer.faults
+    elif faults and (verdict.status == "missing" or verdict.message.startswith(("NameError", "AttributeError"))):
+        first, *others = faults
+        notes = [f"That led to: {verdict.message}"] if verdict.status == "error" else []
+        notes += [fault.message for fault in others[:3]]
+        return replace(
+            verdict, status=first.status, message=first.message, trace=first.trace, notes=notes, diagnosis=None
+        )
+    else:
+        verdict.notes += [f"Code that this task needs failed: {fault.message}" for fault in faults[:3]]
+    return verdict
+
+
+def _add_context(verdict: TaskResult, answer: Answer, verdicts: dict[str, TaskResult]) -> None:
+    verdict.code = answer.code
+    if verdict.status in ("passed", "ungraded"):
+        return
+    if answer.hint:
+        verdict.message += f" {answer.hint}"
+    for name in answer.uses:
+        if name in verdicts and verdicts[name].status not in ("passed", "ungraded"):
+            verdict.notes.append(f"It calls your {name}, which does not pass either. Fix that first.")

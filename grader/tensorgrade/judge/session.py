@@ -1,0 +1,102 @@
+"""Runs one submission's answers in a worker, replacing the worker whenever it is lost."""
+
+from dataclasses import dataclass
+
+from tensorgrade.judge.channel import Broken, Stopped, Worker
+from tensorgrade.judge.describe import exception_text
+from tensorgrade.judge.servers import Server
+from tensorgrade.judge.verdict import trace
+from tensorgrade.records.key import Draws, Key
+from tensorgrade.records.result import Excerpt, Status, plain
+from tensorgrade.records.submission import Program
+from tensorgrade.records.wire import Execute, Frame, Hello, Prepare, Reply
+
+LOAD_SECONDS = 15  # for all the top-level statements that the answers need, imports included
+DROPPED_STATEMENTS = 5  # that hang or crash, before loading is given up
+PER_CASE = 2**15  # bytes of a reply for one case's exception
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why code that a task needs did not run."""
+
+    status: Status
+    message: str
+    trace: list[Excerpt]
+
+
+class Session:
+    def __init__(self, key: Key, program: Program, server: Server) -> None:
+        self.key, self.program, self.server = key, program, server
+        self.worker: Worker | None = None
+        self.hello: Hello | None = None
+        self.used = False  # whether the present worker has run a task, which may have left state behind
+        self.secret = False  # whether any worker has been sent a secret case
+        self.faults: dict[int, Fault] = {}  # by statement
+        self.dropped: list[int] = []
+        self.notes: dict[str, None] = {}
+
+    def run(self, draws: Draws, seconds: float, *, secret: bool) -> Reply:
+        """Raises Stopped if the answer hangs or crashes."""
+        assert secret or not self.secret, "public cases come first, since their replies are shown"
+        self.secret = secret
+        try:
+            worker = self.worker or self._load()
+            self.used = True
+            worker.send(draws.request, seconds)
+            return self._reply(len(draws.expected) * (2 * draws.request.value_limit + PER_CASE))
+        except Stopped:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        if self.worker:
+            self.worker.close()
+        self.worker, self.used = None, False
+
+    def _reply(self, limit: int = 0) -> Reply:
+        assert self.worker
+        reply = self.worker.reply(limit)
+        if not self.secret:
+            self.notes.update(dict.fromkeys(plain(note, 300) for note in reply.notes[: 10 - len(self.notes)]))
+            self.server.preload.update(name for name in reply.imported if name in self.server.setup.preloadable)
+        return reply
+
+    def _load(self) -> Worker:
+        while len(self.dropped) <= DROPPED_STATEMENTS:
+            self.worker = self._prepared()
+            if self._execute(self.worker):
+                return self.worker
+            self.close()
+        raise Stopped("crashed", "Too many of the top-level statements that your answers need hang or crash.")
+
+    def _prepared(self) -> Worker:
+        self.worker = self.server.worker()
+        self.hello = self.worker.hello
+        forbidden = [name for task in self.key.tasks if task.public for name in task.public.request.forbidden.callables]
+        try:
+            self.worker.send(Prepare(self.key.probes, self.program.files, forbidden, self.program.sources), 60)
+            failure = self.worker.reply().raised
+        except Stopped as stop:
+            raise Broken(f"a worker stopped before it ran the submission ({stop})") from None
+        if failure:
+            raise Broken(f"a worker could not be prepared ({exception_text(failure)})")
+        return self.worker
+
+    def _execute(self, worker: Worker) -> bool:
+        """False if a statement hung or crashed. It is left out from then on."""
+        statements = {i: s for i, s in enumerate(self.program.statements) if i not in self.dropped}
+        worker.send(Execute([statement.code for statement in statements.values()]), LOAD_SECONDS)
+        for index, statement in statements.items():
+            try:
+                if raised := self._reply().raised:
+                    self.faults[index] = Fault(
+                        "error", exception_text(raised), trace(raised.frames, self.program.sources)
+                    )
+            except Stopped as stop:
+                lines = trace([Frame(statement.file, statement.line, "")], self.program.sources)
+                message = plain(f"{stop} It was running {statement.file}, line {statement.line}.")
+                self.faults[index] = Fault(stop.status, message, lines)
+                self.dropped.append(index)
+                return False
+        return True

@@ -1,0 +1,53 @@
+"""Gets an assignment's key: from its kit, from a cache, or from the compiler, which runs in a process of its own."""
+
+import contextlib
+import os
+import subprocess
+import sys
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+from platformdirs import user_cache_path
+
+from tensorgrade.course import KIT_KEY, Source
+from tensorgrade.errors import UserError
+from tensorgrade.files import write_atomically
+from tensorgrade.records.key import Compiled, Key, read_key
+
+
+def shared_cache() -> Path:
+    return user_cache_path("tensorgrade")
+
+
+def load_key(source: Source, seed: int | None = None, cache: Path | None = None) -> Key:
+    """Without a secret seed, or from a kit, the key has public cases only. `cache` is a file to keep it in."""
+    if source.is_kit:
+        return read_key(source.folder / KIT_KEY)
+    cache = cache or shared_cache() / f"{source.name}-{sha256(bytes(source.folder)).hexdigest()[:16]}"
+    request = [str(source.folder), *([] if seed is None else [str(seed)])]
+    with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
+        cached = msgspec.msgpack.decode(cache.read_bytes(), type=Compiled)
+        if cached.is_current(request):
+            return cached.key
+    data = _compile(request)
+    with contextlib.suppress(UserError):  # a home folder that cannot be written only costs time
+        write_atomically(cache, data, private=True)
+    return msgspec.msgpack.decode(data, type=Compiled).key
+
+
+def _compile(request: list[str]) -> bytes:
+    # The request goes through a pipe, since every user of the machine can read a command line.
+    package = str(Path(__file__).parents[1])
+    path = os.pathsep.join([*(os.path.abspath(entry) for entry in sys.path if entry not in ("", os.getcwd())), package])
+    done = subprocess.run(
+        [sys.executable, "-X", "utf8", "-m", "tensorgrade.compile"],
+        input=msgspec.msgpack.encode(request),
+        capture_output=True,
+        env=os.environ | {"PYTHONPATH": path, "PYTHONHASHSEED": "0"},
+        cwd=request[0],
+        check=False,
+    )
+    if done.returncode:
+        raise UserError(done.stderr.decode(errors="replace").strip() or f"Compiling {request[0]} crashed.")
+    return done.stdout

@@ -1,0 +1,136 @@
+"""The fork server: imports torch once, then forks a confined worker for each request. It never sees a key.
+
+A request carries two sockets. One becomes the worker's channel. The other is its lifeline: when the judge
+closes that, or dies, the server kills the worker and writes back how it ended.
+"""
+
+import contextlib
+import gc
+import importlib
+import os
+import select
+import signal
+import socket
+import sys
+import warnings
+from dataclasses import dataclass
+from typing import NoReturn
+
+import msgspec
+
+from tensorgrade.records.wire import Hello, Setup
+from tensorgrade.worker.sandbox import Sandbox, namespaces
+
+MESSAGE_LIMIT = 2**16
+REAP_SECONDS = 0.005  # a killed worker takes a few milliseconds to give its memory back
+
+
+@dataclass
+class Child:
+    pid: int
+    lifeline: socket.socket
+    folder: str
+
+
+class Server:
+    def __init__(self, requests: socket.socket, setup: Setup, sandbox: Sandbox) -> None:
+        self.requests, self.setup, self.sandbox = requests, setup, sandbox
+        self.living: dict[int, Child] = {}
+        self.dying: list[Child] = []
+        self.forked = 0
+        self.poller = select.poll()
+        self.poller.register(requests, select.POLLIN)
+
+    def run(self) -> None:
+        try:
+            while self._step():
+                self._reap(os.WNOHANG)
+        finally:
+            for descriptor in list(self.living):
+                self._kill(descriptor)
+            self._reap(0)
+            self.sandbox.close()
+
+    def _step(self) -> bool:
+        for descriptor, _ in self.poller.poll(REAP_SECONDS * 1000 if self.dying else None):
+            if descriptor in self.living:
+                self._kill(descriptor)
+                continue
+            message, sockets, _, _ = socket.recv_fds(self.requests, MESSAGE_LIMIT, 2)
+            if not message:
+                return False
+            self._preload(msgspec.msgpack.decode(message, type=list[str]))
+            self._fork(*sockets)
+        return True
+
+    def _preload(self, names: list[str]) -> None:
+        """Imports for all later workers what an earlier one had to."""
+        for name in names:
+            if name not in sys.modules:
+                with contextlib.suppress(Exception):  # then each worker tries for itself
+                    importlib.import_module(name)
+                gc.freeze()
+
+    def _fork(self, channel: int, lifeline: int) -> None:
+        self.forked += 1
+        folder = self.sandbox.folder(self.forked)
+        pid = os.fork()
+        if pid == 0:
+            self._work(channel, folder)
+        os.close(channel)
+        self.living[lifeline] = Child(pid, socket.socket(fileno=lifeline), folder)
+        self.poller.register(lifeline, select.POLLIN)
+
+    def _work(self, channel: int, folder: str) -> NoReturn:
+        try:
+            import torch
+
+            from tensorgrade.worker import devices, session
+
+            hello = Hello(os.getpid(), self.sandbox.layers, str(torch.__version__), self.sandbox.on_disk(folder))
+            try:
+                self.sandbox.confine(folder, channel, lambda: devices.start(self.setup.device))
+            except Exception as error:
+                hello.problem = str(error)
+            gc.enable()
+            with open(channel, "rb", closefd=False) as reader, open(channel, "wb", closefd=False) as writer:
+                session.serve(reader, writer, self.setup, hello)
+        finally:
+            os._exit(1)
+
+    def _kill(self, lifeline: int) -> None:
+        self.poller.unregister(lifeline)
+        child = self.living.pop(lifeline)
+        os.kill(child.pid, signal.SIGKILL)
+        with contextlib.suppress(ProcessLookupError):  # without seccomp it may have started processes
+            os.killpg(child.pid, signal.SIGKILL)
+        self.dying.append(child)
+
+    def _reap(self, flags: int) -> None:
+        for child in list(self.dying):
+            pid, status = os.waitpid(child.pid, flags)
+            if pid:
+                self.dying.remove(child)
+                self.sandbox.remove(child.folder)
+                with child.lifeline, contextlib.suppress(OSError):
+                    child.lifeline.send(b"%d" % os.waitstatus_to_exitcode(status))
+
+
+def main() -> None:
+    requests = socket.socket(fileno=int(sys.argv[1]))
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the workers and their folders go too
+    gc.disable()  # a collection would write to every page that the workers share
+    private = namespaces.enter()  # only a process without threads may, so it comes before torch
+    from tensorgrade.worker import canary, session  # noqa: F401  (workers cannot read this package)
+
+    warnings.simplefilter("ignore")
+    if message := requests.recv(MESSAGE_LIMIT):
+        setup = msgspec.msgpack.decode(message, type=Setup)
+        server = Server(requests, setup, Sandbox(setup, private))
+        gc.freeze()
+        server.run()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
