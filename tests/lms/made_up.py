@@ -5,13 +5,6 @@ from zipfile import ZipFile
 from tensorgrade.records.result import Result, TaskResult, total
 
 
-def lay_out(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text, encoding="utf-8")
-    return root
-
-
 def zip_up(path, files):
     with ZipFile(path, "w") as archive:
         for name, text in files.items():

@@ -4,7 +4,8 @@ from datetime import datetime, timezone
 
 import pytest
 
-from lms.made_up import contents, downloads, lay_out, zip_up
+from lms.made_up import contents, downloads, zip_up
+from support import write_files
 from tensorgrade.errors import UserError
 from tensorgrade.lms import find_submissions
 
@@ -14,7 +15,9 @@ DOWNLOADS = downloads("Mina's", "José's")
 @pytest.fixture(params=["folder", "zip"])
 def find(request, tmp_path):
     def find(files, **options):
-        source = lay_out(tmp_path / "in", files) if request.param == "folder" else zip_up(tmp_path / "in.zip", files)
+        source = (
+            write_files(tmp_path / "in", files) if request.param == "folder" else zip_up(tmp_path / "in.zip", files)
+        )
         return {work.student: work for work in find_submissions(source, "activations", **options)}
 
     return find
@@ -172,14 +175,14 @@ def test_nbgrader_tree(find):
 
 
 def test_an_nbgrader_assignment_that_cannot_be_told_is_chosen_by_path(tmp_path):
-    submitted = lay_out(tmp_path, NBGRADER) / "submitted"
+    submitted = write_files(tmp_path, NBGRADER) / "submitted"
     with pytest.raises(UserError, match="ps1, ps2.*submitted/ps1"):
         find_submissions(submitted, "optimizers")
     assert [work.student for work in find_submissions(submitted / "ps2", "optimizers")] == ["mina", "wei"]
 
 
 def test_the_run_folder_and_the_roster_are_nobodys_work(tmp_path):
-    lay_out(tmp_path, {"mina.py": "", "out/grades.csv": "", "class.csv": "student\nmina\n"})
+    write_files(tmp_path, {"mina.py": "", "out/grades.csv": "", "class.csv": "student\nmina\n"})
     found = find_submissions(tmp_path, "activations", tmp_path / "class.csv", exclude=tmp_path / "out")
     assert [work.student for work in found] == ["mina"]
 
@@ -189,7 +192,7 @@ def test_the_run_folder_and_the_roster_are_nobodys_work(tmp_path):
     [("gone", "does not exist"), ("empty", "no submissions"), ("a.py", "neither a folder"), ("cut.zip", "damaged")],
 )
 def test_bad_sources_are_refused(tmp_path, name, cause):
-    lay_out(tmp_path, {"empty/.DS_Store": "", "a.py": "", "cut.zip": "PK\3\4"})
+    write_files(tmp_path, {"empty/.DS_Store": "", "a.py": "", "cut.zip": "PK\3\4"})
     with pytest.raises(UserError, match=cause):
         find_submissions(tmp_path / name, "activations")
 
@@ -200,4 +203,6 @@ def test_a_plain_run_imports_nothing_heavy(tmp_path):
         "policy.read_policy(here, {}, lms.find_submissions(here, 'a'), []);"
         "print({'pandas', 'openpyxl', 'yaml', 'dateutil', 'charset_normalizer', 'torch'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=lay_out(tmp_path, {"a.py": ""})) == b"set()\n"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], cwd=write_files(tmp_path, {"a.py": ""})) == b"set()\n"
+    )

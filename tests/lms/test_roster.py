@@ -3,7 +3,8 @@ from datetime import datetime
 import openpyxl
 import pytest
 
-from lms.made_up import GRADEBOOKS, contents, downloads, gradebook, lay_out
+from lms.made_up import GRADEBOOKS, contents, downloads, gradebook
+from support import write_files
 from tensorgrade.errors import UserError
 from tensorgrade.lms import find_submissions, tables
 from tensorgrade.lms.roster import read_roster
@@ -24,7 +25,7 @@ def read(tmp_path):
 def join(tmp_path, read):
     def join(files, roster):
         read(roster)
-        found = find_submissions(lay_out(tmp_path / "in", files), "activations", tmp_path / "roster.csv")
+        found = find_submissions(write_files(tmp_path / "in", files), "activations", tmp_path / "roster.csv")
         return {work.student: work for work in found}
 
     return join

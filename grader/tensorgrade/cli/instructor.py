@@ -32,12 +32,13 @@ def adjust(run: Path, deadline: str | None, grace: str | None, penalty: str | No
     student's code. Options are remembered, also by later runs of `grade`.
     """
     from tensorgrade.batch.publish import republish
+    from tensorgrade.outputs.pages import slim
     from tensorgrade.policy.adjusting import change_settings, summary
 
     with _locked(run) as folder:
-        settings = change_settings(run, _results(folder), deadline=deadline, grace=grace, penalty=penalty)
-        republish(folder)
-        click.echo("\n".join(summary(run, settings, _results(folder))))
+        stored = [slim(result) for result in folder.results()]
+        settings = change_settings(run, stored, deadline=deadline, grace=grace, penalty=penalty)
+        click.echo("\n".join(summary(run, settings, republish(folder))))
 
 
 @click.command()
@@ -84,7 +85,6 @@ def feedback(run: Path, out: Path) -> None:
 def term(runs: tuple[Path, ...], out: Path) -> None:
     """Write one table of scores across several graded assignments."""
     from tensorgrade.outputs.grades import write_term
-    from tensorgrade.outputs.pages import slim
 
     graded: dict[str, list[Result]] = {}
     for run in runs:
@@ -93,7 +93,7 @@ def term(runs: tuple[Path, ...], out: Path) -> None:
                 raise UserError(
                     f"{run} is a second run of {results[0].assignment}. Give one folder for each assignment."
                 )
-            graded[results[0].assignment] = [slim(result) for result in results]
+            graded[results[0].assignment] = results
     doubts = write_term(graded, out)
     click.echo("\n".join([f"Wrote {out}.", *doubts]))
 
@@ -102,9 +102,8 @@ def term(runs: tuple[Path, ...], out: Path) -> None:
 def _locked(run: Path) -> Iterator["RunFolder"]:
     from tensorgrade.batch.folder import RunFolder
 
-    if not any(run.glob("results/*.json")):
-        raise UserError(f"{run} holds no results. Give the folder that `tensorgrade grade` wrote with --out.")
     folder = RunFolder(run)
+    folder.require_results()
     with folder.lock():
         yield folder
 
@@ -115,9 +114,4 @@ def _current(run: Path) -> Iterator[tuple["RunFolder", list["Result"]]]:
     from tensorgrade.batch.publish import republish
 
     with _locked(run) as folder:
-        republish(folder)
-        yield folder, _results(folder)
-
-
-def _results(folder: "RunFolder") -> list["Result"]:
-    return sorted(folder.results(), key=lambda result: result.student)
+        yield folder, republish(folder)

@@ -53,7 +53,8 @@ class Students:
         if len(fitting) > 1:
             raise ValueError(f"{text} could be {' or '.join(self._ids[position] for position in fitting)}; use the id")
         if not fitting:
-            raise ValueError(f"there is no student {text}.{did_you_mean(text, self._ids)}")
+            advice = " Someone who has handed in nothing is known only if you grade with --roster."
+            raise ValueError(f"there is no student {text}.{did_you_mean(text, self._ids) or advice}")
         return self._ids[fitting[0]]
 
 
