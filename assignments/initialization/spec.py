@@ -148,6 +148,7 @@ xavier_uniform.mistake(
     name="normal_for_uniform",
     edit=(UNIT, "torch.randn(shape)"),
 )
+xavier_uniform.equivalent("2 * torch.rand(shape) - 1 -> 1 - 2 * torch.rand(shape)", because="It is symmetric.")
 xavier_uniform.variant()(variants.uniform_in_place)
 xavier_uniform.variant()(variants.uniform_from_numpy)
 

@@ -307,6 +307,10 @@ adam.mistake(EPS_OUTSIDE, name="eps_outside_fraction", edit=(ROOT, "v_hat.sqrt()
 adam.mistake(EPS_MISSING, name="no_eps", edit=(ROOT, "v_hat.sqrt()"))
 adam.mistake(EPS_FIXED, name="eps_fixed", edit=(ROOT, "(v_hat.sqrt() + 1e-8)"))
 adam.mistake(NO_ROOT, name="no_root", edit=(ROOT, "(v_hat + self.eps)"))
+adam.equivalent(
+    "zip(self.params, self.means, self.squares) -> zip(self.params, self.squares, self.means)",
+    because="Both lists start as zeros, so only their names change places.",
+)
 adam.variant()(variants.ScalarAdam)
 adam.variant()(variants.TorchStyleAdam)
 

@@ -176,21 +176,19 @@ ridge.variant()(variants.ridge_in_dual_form)
 
 DROPOUTS = ["dropout", "dropout1d", "dropout2d", "dropout3d", "native_dropout", "feature_dropout"]
 # A Python loop over every entry is a right answer, hence the time.
-dropout = hw.task(ref.dropout, points=3, random=True, forbid=DROPOUTS, seconds=30)
-dropout.example("nothing is dropped in evaluation", torch.tensor([2.0, -4.0, 6.0]), p=0.75, training=False)
+dropout = hw.task(ref.dropout, points=3, probe=probes.many_copies, random=True, forbid=DROPOUTS, seconds=30)
+dropout.example("one entry in four survives", torch.tensor([2.0, -1.0]), (4096,), p=0.75)
+dropout.equivalent("torch.rand_like(x) >= p -> torch.rand_like(x) > p", because="A draw is almost never exactly p.")
 
 
 @dropout.cases
 def _(draw):
     # p stays away from 0.5, where dropping and keeping look alike.
     rarely, often = draw.number(0.15, 0.25), draw.number(0.7, 0.8)
-    for case in (
-        Case("a batch of rows, p below 0.5", signed(draw, 4), (4, 8192), p=rarely),
-        Case("a vector, p above 0.5", signed(draw, 4), (16384,), p=often, training=True),
-        Case("a batch of images", signed(draw, 4), (4, 3, 32, 48), p=draw.number(0.3, 0.35)),
-    ):
-        yield case.using(probes.many_copies)
-    yield Case("not training", signed(draw, 3, 8), p=often, training=False)
+    yield Case("a batch of rows, p below 0.5", signed(draw, 4), (4, 4096), p=rarely)
+    yield Case("a vector, p above 0.5", signed(draw, 4), (16384,), p=often, training=True)
+    yield Case("a batch of images", signed(draw, 4), (4, 3, 48, 64), p=draw.number(0.35, 0.4))
+    yield Case("not training", signed(draw, 4), (2, 2048), p=often, training=False)
 
 
 RESCALE, EVALUATION = " / (1 - p)", ("training:\n        return x", "training:\n        return x * (1 - p)")
@@ -287,14 +285,14 @@ def _(draw):
     patience = draw.integer(3, 5)
     almost = "w" * (patience - 1)
     for label, story in {
-        "an improvement comes one epoch too late": f"{almost}wb",
-        "improvements come just in time, twice": f"{almost}b{almost}b{almost}wb",
+        "an improvement comes one epoch too late": f"{almost}wb{almost}wwb",
+        "improvements come just in time": f"wb{almost}b{almost}b{almost}wb",
         "the loss falls again, but not below the best": f"w{'r' * (patience - 1)}b",
         "a tie with the best": f"t{almost}b",
         "the list ends before patience does": almost,
     }.items():
         yield Case(label, losses(draw, "b" * draw.integer(1, 6) + story), patience)
-    yield Case("the first epoch is the best, with patience 1", losses(draw, "wb"), 1)
+    yield Case("the second epoch only ties, with patience 1", losses(draw, "tb"), 1)
 
 
 STOP = "epoch - best >= patience"
@@ -307,6 +305,11 @@ early_stopping.mistake(
     "You wait one epoch too long. Stop as soon as the count of bad epochs reaches `patience`.",
     name="waits_too_long",
     edit=(">= patience", "> patience"),
+)
+early_stopping.mistake(
+    "You stop one epoch too soon. The best epoch is not one of the `patience` bad ones.",
+    name="stops_too_soon",
+    edit=(">= patience", ">= patience - 1"),
 )
 early_stopping.mistake(
     "You stop at the first epoch without improvement, whatever `patience` is.",
