@@ -124,8 +124,8 @@ def edge_maps(image: Tensor) -> tuple[Tensor, Tensor]:
                       0  0  0                    1  0 -1
                      -1 -1 -1                    1  0 -1
 
-    image is a float tensor (H, W); leave it unchanged. The stride is 1 and there is no padding, so each map is
-    a float tensor (H - 2, W - 2). Keep the signs.
+    image is a float tensor (H, W) with H, W > 3; leave it unchanged. The stride is 1 and there is no padding, so each
+    map is a float tensor (H - 2, W - 2). Keep the signs.
     """
     vertical = image.new_tensor([[1, 0, -1]] * 3)
     filters = torch.stack([vertical.T, vertical])

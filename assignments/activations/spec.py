@@ -1,52 +1,19 @@
-import numpy as np
 import torch
 import torch.nn.functional as F
 
 from reference import activations as ref
-from tensorgrade import Assignment, Case
+from tensorgrade import Assignment
 
-from . import probes
+from . import cases, variants
 
 hw = Assignment("Activation functions", reference=ref)
 
 AUTOGRAD = [torch.autograd.grad, torch.autograd.backward, torch.Tensor.backward]
 CURVE = torch.linspace(-4, 4, 33)  # steps of 0.25: smooth when drawn, and exact in float32
 
-
-def signed(draw, *shape, low=0.2, high=3.0):
-    """Magnitudes between `low` and `high`, half of them negative."""
-    sizes = draw.uniform(*shape, low=low, high=high)
-    return sizes * (draw.permutation(sizes.numel()) % 2 * 2 - 1).reshape(shape)
-
-
-def huge(draw, *shape):
-    """Beyond 710, where exp overflows in float64 too."""
-    return signed(draw, *shape, low=1e3, high=1e4)
-
-
-def elementwise_cases(draw):
-    yield Case("a vector", signed(draw, 4))
-    yield Case("a batch of images, with values up to ±20", signed(draw, 2, 1, 3, 4, high=20))
-    near_zero = torch.cat([torch.zeros(1), signed(draw, 4, low=0.01, high=0.1)])
-    yield Case("zero and values near it", near_zero).without_gradients()
-    yield Case("values in the thousands", huge(draw, 2, 3)).without_gradients()
-
-
 step = hw.task(ref.step, forbid=[torch.heaviside])
 step.example("the curve", CURVE).plot_curve()
-
-
-@step.cases
-def _(draw):
-    yield Case("the default threshold", signed(draw, 6, high=0.45))
-    threshold = draw.integer(5, 12) / 4
-    around = signed(draw, 2, 4, high=1) + threshold
-    yield Case("another threshold", around, threshold=threshold)
-    ties = (draw.permutation(9) % 3 - 1.0) - threshold
-    yield Case("values equal to the threshold", ties, threshold=-threshold)
-    yield Case("a float64 input", signed(draw, 2, 3).double())
-
-
+step.cases(cases.step)
 step.mistake("What should a value exactly at the threshold give?", name="strict_comparison", edit=(">=", ">"))
 step.mistake("The jump is always at 0. Where should it be?", name="threshold_ignored", edit=(">= threshold", ">= 0"))
 step.mistake("The 0s and 1s are on the wrong sides of the threshold.", name="reversed", edit=(">=", "<"))
@@ -56,21 +23,21 @@ step.mistake(
     edit=(".to(x.dtype)", ""),
 )
 step.mistake(
+    "The values are right, but they are integers. Give them x's dtype.",
+    name="integer_result",
+    edit=(".to(x.dtype)", ".long()"),
+)
+step.mistake(
     "The result is float32 even when x is float64. Take the dtype from x.",
     name="always_float32",
     edit=(".to(x.dtype)", ".float()"),
 )
 step.variant(name="where", edit=("(x >= threshold).to(x.dtype)", "torch.where(x < threshold, 0 * x, 0 * x + 1)"))
-
-
-@step.variant()
-def step_by_loop(x, threshold=0.0):
-    return torch.tensor([float(value >= threshold) for value in x.flatten().tolist()], dtype=x.dtype).view(x.shape)
-
+step.variant()(variants.step_by_loop)
 
 sigmoid = hw.task(ref.sigmoid, gradients=True, forbid=[torch.sigmoid, "expit", "logsigmoid", "log_sigmoid"])
 sigmoid.example("the curve", CURVE).plot_curve()
-sigmoid.cases(elementwise_cases)
+sigmoid.cases(cases.elementwise)
 SIGMOID = "1 / (1 + torch.exp(-x))"
 sigmoid.mistake("Your curve falls instead of rising. Check the exponent's sign.", name="mirrored", edit=("(-x)", "(x)"))
 sigmoid.mistake(
@@ -90,17 +57,11 @@ sigmoid.mistake(
 )
 sigmoid.variant(name="through_tanh", edit=(SIGMOID, "(1 + torch.tanh(x / 2)) / 2"))
 sigmoid.variant(name="clamped_in_float64", edit=("(-x)", "(-x.double().clamp(-50, 50))"))
-
-
-@sigmoid.variant()
-def sigmoid_in_two_halves(x):
-    small = torch.exp(-x.abs())
-    return torch.where(x >= 0, 1 / (1 + small), small / (1 + small))
-
+sigmoid.variant()(variants.sigmoid_in_two_halves)
 
 tanh = hw.task(ref.tanh, gradients=True, forbid=[torch.tanh])
 tanh.example("the curve", CURVE).plot_curve()
-tanh.cases(elementwise_cases)
+tanh.cases(cases.elementwise)
 TANH = "2 / (1 + torch.exp(-2 * x)) - 1"
 tanh.mistake(
     "For large |x| you get inf / inf. Rearrange the formula so that the top cannot overflow.",
@@ -119,17 +80,11 @@ tanh.mistake(
 )
 tanh.mistake("You compute tanh(x / 2). Check the factor in the exponent.", name="half_as_steep", edit=("-2 * x", "-x"))
 tanh.variant(name="through_sigmoid", edit=(TANH, "torch.sigmoid(2 * x) - torch.sigmoid(-2 * x)"))
-
-
-@tanh.variant()
-def tanh_clamped(x):
-    x = x.clamp(-15, 15)
-    return (x.exp() - (-x).exp()) / (x.exp() + (-x).exp())
-
+tanh.variant()(variants.tanh_clamped)
 
 relu = hw.task(ref.relu, gradients=True, forbid=[torch.relu, F.leaky_relu])
 relu.example("the curve", CURVE).plot_curve()
-relu.cases(elementwise_cases)
+relu.cases(cases.elementwise)
 RELU = "x.clamp(min=0)"
 relu.mistake("You keep the negative values and drop the positive ones.", name="wrong_side", edit=("min=0", "max=0"))
 relu.mistake(
@@ -141,14 +96,7 @@ relu.variant(name="through_abs", edit=(RELU, "(x + x.abs()) / 2"))
 
 leaky_relu = hw.task(ref.leaky_relu, gradients=True, forbid=[F.leaky_relu, F.prelu])
 leaky_relu.example("the curve", CURVE).plot_curve()
-leaky_relu.cases(elementwise_cases)
-
-
-@leaky_relu.cases
-def _(draw):
-    yield Case("another slope", signed(draw, 2, 3), slope=draw.number(0.2, 0.45))
-
-
+leaky_relu.cases(cases.leaky_relu)
 LEAKY = "torch.where(x > 0, x, slope * x)"
 leaky_relu.mistake("The slope is always 0.1. Use the argument.", name="slope_ignored", edit=("slope * x", "0.1 * x"))
 leaky_relu.mistake("Negative inputs should stay negative.", name="leak_negated", edit=("slope * x", "-slope * x"))
@@ -158,19 +106,13 @@ leaky_relu.mistake(
     name="constant_leak",
     edit=("slope * x", "slope"),
 )
+leaky_relu.equivalent("x > 0 -> x >= 0", because="both branches give 0 there")
 leaky_relu.variant(name="maximum", edit=(LEAKY, "torch.maximum(x, slope * x)"))
 leaky_relu.variant(name="two_relus", edit=(LEAKY, "torch.relu(x) - slope * torch.relu(-x)"))
 
 elu = hw.task(ref.elu, gradients=True, forbid=[F.elu, F.celu])
 elu.example("the curve", CURVE).plot_curve()
-elu.cases(elementwise_cases)
-
-
-@elu.cases
-def _(draw):
-    yield Case("alpha above 1", signed(draw, 2, 3), alpha=draw.number(1.5, 2.5))
-
-
+elu.cases(cases.elu)
 ELU = "torch.where(x > 0, x, alpha * (torch.exp(x) - 1))"
 elu.mistake(
     "For large x, e^x is inf, and inf times a mask of 0 is NaN. Select a branch instead of multiplying by masks.",
@@ -189,37 +131,13 @@ elu.mistake(
     name="larger_branch",
     edit=("torch.where(x > 0, x,", "torch.maximum(x,"),
 )
+elu.equivalent("x > 0 -> x >= 0", because="both branches give 0 there")
 elu.variant(name="clamped_halves", edit=(ELU, "x.clamp(min=0) + alpha * torch.expm1(x.clamp(max=0))"))
-
-
-@elu.variant()
-def elu_by_assignment(x, alpha=1.0):
-    out = x.clone()
-    out[x < 0] = alpha * (x[x < 0].exp() - 1)
-    return out
-
+elu.variant()(variants.elu_by_assignment)
 
 softmax = hw.task(ref.softmax, points=3, gradients=True, forbid=[torch.softmax, torch.log_softmax, F.softmin])
 softmax.example("three scores", torch.tensor([1.0, 2.0, 3.0]))
-
-
-@softmax.cases
-def _(draw):
-    yield Case("a vector", signed(draw, 4))
-    yield Case("the last dimension by default", signed(draw, 2, 4, 3))
-    yield Case("down the columns", signed(draw, 2, 3), dim=0)
-    yield Case("the middle of three dimensions", signed(draw, 3, 4, 2), dim=-2)
-    yield Case("large logits", signed(draw, 2, 3, high=1) + 1000, dim=1).without_gradients()
-    yield Case("rows far apart", signed(draw, 2, 3, high=1) + huge(draw, 2, 1), dim=1).without_gradients()
-    yield Case("one logit far above the rest", spikes(draw, 2, 3).T.contiguous(), dim=0).without_gradients()
-
-
-def spikes(draw, rows, columns):
-    """Each row has its largest value thousands above the others, and the rows are far apart too."""
-    levels = torch.stack([draw.permutation(columns) for _ in range(rows)]) * 2000.0
-    return levels - 3000 * torch.arange(rows)[:, None] + signed(draw, rows, columns)
-
-
+softmax.cases(cases.softmax)
 SHIFT, TOTAL = "x.amax(dim, keepdim=True)", "powers.sum(dim, keepdim=True)"
 softmax.mistake("exp overflows. Which shift of x leaves softmax unchanged?", name="unshifted", edit=(SHIFT, "0"))
 softmax.mistake(
@@ -261,23 +179,11 @@ softmax.mistake(
     edit=(TOTAL, "powers.sum(dim)"),
 )
 softmax.variant(name="detached_shift_in_float64", edit=(SHIFT, "x.detach().double().amax(dim, keepdim=True)"))
-
-
-@softmax.variant()
-def softmax_through_logsumexp(x, dim=-1):
-    return (x - x.logsumexp(dim, keepdim=True)).exp()
-
-
-def backward_cases(draw):
-    yield Case("a vector", signed(draw, 4, low=1.5), signed(draw, 4))
-    x = signed(draw, 1, 3, 4, low=0.05, high=0.9)
-    yield Case("every mix of signs", torch.cat([signed(draw, 1, 3, 4)] * 2), torch.cat([x, -x]))
-    yield Case("x in the thousands", signed(draw, 2, 3), torch.cat([huge(draw, 1, 3), huge(draw, 1, 3)]))
-
+softmax.variant()(variants.softmax_through_logsumexp)
 
 sigmoid_backward = hw.task(ref.sigmoid_backward, forbid=[*AUTOGRAD, "sigmoid_backward"])
 sigmoid_backward.example("steepest at 0", torch.tensor([1.0, 2.0, 1.0]), torch.tensor([-2.0, 0.0, 2.0]))
-sigmoid_backward.cases(backward_cases)
+sigmoid_backward.cases(cases.backward)
 NO_CHAIN_RULE = "You return the slope alone. The chain rule brings in `grad_out`."
 sigmoid_backward.mistake(NO_CHAIN_RULE, name="grad_out_ignored", edit=("grad_out * ", ""))
 sigmoid_backward.mistake(
@@ -292,17 +198,11 @@ sigmoid_backward.mistake(
     edit=("s * (1 - s)", "torch.exp(-x) / (1 + torch.exp(-x)) ** 2"),
 )
 sigmoid_backward.variant(name="two_sigmoids", edit=("s * (1 - s)", "torch.sigmoid(x) * torch.sigmoid(-x)"))
-
-
-@sigmoid_backward.variant()
-def sigmoid_backward_in_numpy(grad_out, x):
-    small = np.exp(-np.abs(x.numpy().astype(np.float64)))
-    return torch.from_numpy(grad_out.numpy() * small / (1 + small) ** 2)
-
+sigmoid_backward.variant()(variants.sigmoid_backward_in_numpy)
 
 relu_backward = hw.task(ref.relu_backward, forbid=[*AUTOGRAD, "threshold_backward"])
 relu_backward.example("a gate", torch.tensor([5.0, -6.0, 7.0]), torch.tensor([-1.0, 2.0, 3.0]))
-relu_backward.cases(backward_cases)
+relu_backward.cases(cases.backward)
 relu_backward.mistake(NO_CHAIN_RULE, name="grad_out_ignored", edit=("grad_out * ", "1.0 * "))
 relu_backward.mistake(
     "You look at the sign of `grad_out`. Which tensor decided what the forward pass let through?",
@@ -321,34 +221,25 @@ def edits_grad_out(grad_out, x):
     return grad_out
 
 
+relu_backward.equivalent("x > 0 -> x >= 0", because="the slope at 0 is open")
 relu_backward.variant(name="slope_one_at_zero", edit=("x > 0", "x >= 0"))
 relu_backward.variant(name="slope_half_at_zero", edit=("(x > 0)", "(x.sign() + 1) / 2"))
 
 bce = hw.task(
     ref.binary_cross_entropy,
     points=2,
-    gradients=True,
-    probe=probes.fixed_targets,
+    gradients=["logits"],
     forbid=[F.binary_cross_entropy, F.binary_cross_entropy_with_logits],
 )
-bce.example("a coin toss and a good guess", torch.tensor([0.0, 2.0]), [0.0, 1.0])
-
-
-@bce.cases
-def _(draw):
-    yield Case("one example", draw.uniform(1, low=0.5, high=2), [0.0])
-    yield Case("a batch", draw.uniform(5, low=0.5, high=2) * torch.tensor([1, -1, -1, 1, 1]), [1.0, 0.0, 1.0, 0.0, 1.0])
-    right_and_wrong = torch.tensor([1, -1, 1, -1]), [1.0, 0.0, 0.0, 1.0]
-    signs, targets = right_and_wrong
-    yield Case("confident, up to ±20", draw.uniform(4, low=18, high=20) * signs, targets)
-    yield Case("logits in the thousands", huge(draw, 4).abs() * signs, targets).without_gradients()
-
-
+bce.example("a coin toss and a good guess", torch.tensor([0.0, 2.0]), torch.tensor([0.0, 1.0]))
+bce.cases(cases.binary_cross_entropy)
 LOSSES = "softplus - targets * logits"
 SOFTPLUS = "logits.clamp(min=0) + torch.log1p(torch.exp(-logits.abs()))"
 SUMMED = "Your loss grows with the batch. Take the mean over the examples."
 UNREDUCED = "You return a loss for each example. Reduce them to their mean."
 NEGATED = "Your loss has the wrong sign: the logarithm of a probability is negative, and a loss is not."
+CAPPED = "Keeping the probability away from 0 caps the loss of a confident mistake. Simplify the logarithm on paper."
+EPSILONS = ("1e-7", "1e-8", "1e-9", "1e-12")  # the usual guards against log(0); each gives another wrong value
 bce.mistake(SUMMED, name="summed", edit=(".mean()", ".sum()"))
 bce.mistake(UNREDUCED, name="not_reduced", edit=(".mean()", ""))
 bce.mistake(NEGATED, name="negated", edit=("losses.mean()", "-losses.mean()"))
@@ -372,6 +263,14 @@ bce.mistake(
     name="targets_swapped",
     edit=("targets * logits", "(1 - targets) * logits"),
 )
+bce.mistake(
+    CAPPED,
+    name="probability_clamped",
+    edit=(LOSSES, "-torch.where(targets > 0, p := logits.sigmoid().clamp(1e-7, 1 - 1e-7), 1 - p).log()"),
+)
+for eps in EPSILONS:
+    guarded = f"-(torch.where(targets > 0, logits.sigmoid(), 1 - logits.sigmoid()) + {eps}).log()"
+    bce.mistake(CAPPED, name=f"log_plus_{eps}", edit=(LOSSES, guarded))
 bce.variant(
     name="logsigmoid", edit=(LOSSES, "-torch.nn.functional.logsigmoid(torch.where(targets > 0, logits, -logits))")
 )
@@ -379,19 +278,7 @@ bce.variant(name="logaddexp_in_float64", edit=(SOFTPLUS, "torch.logaddexp(logits
 
 cross_entropy = hw.task(ref.cross_entropy, points=2, gradients=True, forbid=[F.cross_entropy, F.nll_loss])
 cross_entropy.example("no idea among four classes", torch.zeros(1, 4), torch.tensor([2]))
-
-
-@cross_entropy.cases
-def _(draw):
-    yield Case("one example", signed(draw, 1, 3), torch.tensor([2]))
-    yield Case("more examples than classes", signed(draw, 5, 3), draw.permutation(5) % 3)
-    yield Case("the last classes never occur", signed(draw, 3, 5), draw.permutation(3))
-    logits = spikes(draw, 2, 3)
-    yield Case("confidently wrong", logits, logits.argmin(1)).without_gradients()
-    rows = signed(draw, 2, 4, high=1) + huge(draw, 2, 1)
-    yield Case("rows far apart", rows, torch.tensor([3, 1])).without_gradients()
-
-
+cross_entropy.cases(cases.cross_entropy)
 NORMALISER = "torch.logsumexp(logits, dim=1, keepdim=True)"
 LOG_SOFTMAX = f"logits - {NORMALISER}"
 cross_entropy.mistake(SUMMED, name="summed", edit=(".mean()", ".sum()"))
@@ -432,10 +319,7 @@ cross_entropy.mistake(
     name="classes_from_labels",
     edit=("[torch.arange(len(labels)), labels]", ".mul(torch.nn.functional.one_hot(labels)).sum(1)"),
 )
+for eps in EPSILONS:
+    cross_entropy.mistake(CAPPED, name=f"log_plus_{eps}", edit=(LOG_SOFTMAX, f"(logits.softmax(1) + {eps}).log()"))
 cross_entropy.variant(name="log_softmax_in_float64", edit=(LOG_SOFTMAX, "logits.double().log_softmax(1)"))
-
-
-@cross_entropy.variant()
-def cross_entropy_by_loop(logits, labels):
-    total = sum(row.max() + (row - row.max()).exp().sum().log() - row[label] for row, label in zip(logits, labels))
-    return total / len(labels)
+cross_entropy.variant()(variants.cross_entropy_by_loop)

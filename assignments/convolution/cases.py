@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from torch import Tensor
 
 from reference.convolution import conv_output_size
-from tensorgrade import Case
-from tensorgrade.compile.spec import Drawer
+from tensorgrade import Case, Drawer
 
 Shape = tuple[int, int, int, int]
 
@@ -89,7 +88,7 @@ def pool_backward(draw: Drawer) -> Iterator[Case]:
 
 def edge_maps(draw: Drawer) -> Iterator[Case]:
     yield Case("a square image", draw.uniform(4, 4))
-    yield Case("a single row of results", draw.normal(3, 6))
+    yield Case("a wide image with negative values", draw.normal(4, 6))
     yield Case("a tall image with values up to 255", draw.integers(7, 5, high=256).float())
 
 

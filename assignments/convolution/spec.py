@@ -3,7 +3,7 @@ import torch
 from reference import convolution as ref
 from tensorgrade import Assignment
 
-from . import cases, variants
+from . import cases, mistakes, variants
 
 hw = Assignment("Convolution and pooling", reference=ref)
 
@@ -14,14 +14,6 @@ MAX_POOLS = [
 ]
 AVERAGE_POOLS = [f"{kind}{n}d" for kind in ("avg_pool", "adaptive_avg_pool") for n in (1, 2, 3)]
 
-# Edits to the windows, which the convolutions and the pools share.
-WINDOW = "slice(i * stride, i * stride + kh), slice(j * stride, j * stride + kw)"
-UNSTRIDED = (WINDOW, "slice(i, i + kh), slice(j, j + kw)")
-UNSTRIDED_HINT = "Your windows start one pixel apart, whatever the stride. Where does window (i, j) start?"
-STRIDE_AS_SIZE = ("size, size, stride", "stride, stride, stride")
-STRIDE_AS_SIZE_HINT = "Your windows are `stride` pixels wide. The stride is the step; `size` is the width."
-SIZE_TWO = ("size, size, stride", "2, 2, stride")
-SIZE_TWO_HINT = "Your windows are always 2×2. Use `size`."
 NOT_SQUARE_HINT = "This works only on square images. Height and width each need their own size."
 
 size = hw.task(ref.conv_output_size)
@@ -84,7 +76,8 @@ conv.mistake(
     edit=(BIAS, f"weight[0].numel() * {BIAS}"),
 )
 conv.mistake("This breaks when `bias` is None.", name="bias_required", edit=("out if bias is None else ", ""))
-conv.mistake(UNSTRIDED_HINT, name="stride_ignored", edit=UNSTRIDED)
+name, hint, edit = mistakes.UNSTRIDED
+conv.mistake(hint, name=name, edit=edit)
 conv.mistake(
     "Only the last input channel reaches your result. The channels' contributions add up.",
     name="last_channel_only",
@@ -145,66 +138,7 @@ backward.example(
     torch.tensor([[[[4.0, 5]]]]),
 )
 backward.cases(cases.conv2d_backward)
-CROP = "padding : padding + height, padding : padding + width"
-for name, hint, edit in [
-    (
-        "empty_without_padding",
-        "Without padding, your dx is empty. Which elements does the slice [p:-p] select when p is 0?",
-        (CROP, "padding:-padding, padding:-padding"),
-    ),
-    ("crop_fixed_at_one", "You always crop one pixel from dx. Crop what was padded.", (CROP, "1:-1, 1:-1")),
-    ("not_cropped", "Your dx still includes the padding. It must have x's shape.", (CROP, ":, :")),
-    (
-        "cropped_from_the_corner",
-        "Your dx is shifted. Where does x start in the padded image?",
-        (CROP, ":height, :width"),
-    ),
-    (
-        "edge_lost",
-        "When the stride leaves pixels over, your dx is too small. Take its size from x, not from `grad_out`.",
-        (CROP, "padding : (out_h - 1) * stride + kh - padding, padding : (out_w - 1) * stride + kw - padding"),
-    ),
-    (
-        "dx_overwritten",
-        "A pixel lies in several windows, and your dx keeps only the last one's share.",
-        ("columns] +=", "columns] ="),
-    ),
-    (
-        "dweight_overwritten",
-        "The filter is used at every position, and your dweight keeps only the last one's share.",
-        ("dweight +=", "dweight ="),
-    ),
-    (
-        "dweight_from_last_image",
-        "All images share the filter, and your dweight keeps only the last image's share.",
-        ("upstream, padded[:, :,", "upstream[-1:], padded[-1:, :,"),
-    ),
-    (
-        "flipped_kernel",
-        "Your dx uses the kernel turned by 180°. Each pixel's share is the weight that it was multiplied by.",
-        ("upstream, weight)", "upstream, weight.flip(2, 3))"),
-    ),
-    ("stride_ignored", UNSTRIDED_HINT, UNSTRIDED),
-    (
-        "dbias_mean",
-        "You average `grad_out` for dbias. Every use of the bias adds its share.",
-        (".sum((0,", ".mean((0,"),
-    ),
-    ("dbias_per_image", "All images share the bias, so dbias has no batch dimension.", ("(0, 2, 3)", "(2, 3)")),
-    ("dbias_per_position", "All positions share the bias, so dbias has one value a filter.", ("(0, 2, 3)", "0")),
-    ("dbias_total", "Each filter has its own bias, so dbias has one value a filter.", ("((0, 2, 3))", "()")),
-    (
-        "dweight_averaged",
-        "You divide dweight by the batch size. Any averaging is already in `grad_out`.",
-        ("return dx, dweight", "return dx, dweight / len(x)"),
-    ),
-    (
-        "parameters_averaged",
-        "You divide dweight and dbias by the batch size. Any averaging is already in `grad_out`.",
-        ("dweight, grad_out.sum((0, 2, 3))", "dweight / len(x), grad_out.sum((0, 2, 3)) / len(x)"),
-    ),
-    ("wrong_order", "Return dx first, then dweight, then dbias.", ("return dx, dweight", "return dweight, dx")),
-]:
+for name, hint, edit in mistakes.CONV2D_BACKWARD:
     backward.mistake(hint, name=name, edit=edit)
 backward.variant()(variants.backward_by_folding)
 backward.variant()(variants.backward_by_kernel_entry)
@@ -216,9 +150,8 @@ SIDES = "conv_output_size(n, size, stride)"
 for pool in (max_pool, avg_pool):
     pool.example("two windows", PATCH, size=2, stride=2)
     pool.cases(cases.pool)
-    pool.mistake(STRIDE_AS_SIZE_HINT, name="stride_as_size", edit=STRIDE_AS_SIZE)
-    pool.mistake(SIZE_TWO_HINT, name="size_fixed_at_two", edit=SIZE_TWO)
-    pool.mistake(UNSTRIDED_HINT, name="stride_ignored", edit=UNSTRIDED)
+    for name, hint, edit in mistakes.POOL_WINDOWS:
+        pool.mistake(hint, name=name, edit=edit)
     pool.mistake(NOT_SQUARE_HINT, name="height_for_width", edit=("x.shape[2:]", "[x.shape[2]] * 2"))
     pool.mistake(
         "Your windows always lie side by side. They should start `stride` pixels apart.",
@@ -278,51 +211,13 @@ unpool = hw.task(
 )
 unpool.example("the 8 wins two windows", torch.tensor([[[[1.0, 10, 100]]]]), PATCH, size=2, stride=1)
 unpool.cases(cases.pool_backward)
-SHARE = "is_largest * grad_out[:, :, i, j, None, None]"
-for name, hint, edit in [
-    ("window_overwritten", "Where windows overlap, a later one wipes out an earlier one's gradient.", ("+=", "=")),
-    (
-        "winner_overwritten",
-        "A pixel that wins several windows keeps only the last one's gradient. It should get them all.",
-        (f"+= {SHARE}", "= torch.where(is_largest, grad_out[:, :, i, j, None, None], dx[:, :, rows, columns])"),
-    ),
-    (
-        "loops_past_the_output",
-        "Your loops run past the edge of `grad_out`. It has one value for each window that fits.",
-        ("grad_out.shape[2:]", "(len(range(0, n, stride)) for n in x.shape[2:])"),
-    ),
-    ("stride_as_size", STRIDE_AS_SIZE_HINT, STRIDE_AS_SIZE),
-    ("size_fixed_at_two", SIZE_TWO_HINT, SIZE_TWO),
-    ("stride_ignored", UNSTRIDED_HINT, UNSTRIDED),
-    ("grad_out_ignored", "Each winner gets 1. It should get its window's `grad_out`.", (SHARE, "is_largest")),
-    (
-        "spread_evenly",
-        "You share the gradient among the whole window, as for average pooling. Which pixel made the output?",
-        ("is_largest * ", "size**-2 * "),
-    ),
-    ("whole_window", "Every pixel of a window gets its gradient. Which one made the output?", ("is_largest * ", "")),
-    (
-        "times_the_maximum",
-        "You multiply by the winner's value. What is the slope of max?",
-        (SHARE, f"window * {SHARE}"),
-    ),
-    (
-        "one_maximum_for_all",
-        "You look for one maximum over all images and channels. Each has its own.",
-        ("window.amax((2, 3), keepdim=True)", "window.max()"),
-    ),
-    (
-        "row_and_column_swapped",
-        "The winner's row and column within its window are swapped.",
-        ("is_largest * ", "is_largest.mT * "),
-    ),
-]:
+for name, hint, edit in mistakes.MAX_POOL2D_BACKWARD:
     unpool.mistake(hint, name=name, edit=edit)
 unpool.variant()(variants.first_maximum_takes_all)
 unpool.variant(name="ties_share", edit=("is_largest * ", "is_largest / is_largest.sum((2, 3), keepdim=True) * "))
 
 edges = hw.task(ref.edge_maps)
-edges.example("bright on the left", torch.tensor([[9.0, 9, 9, 0, 0]] * 3))
+edges.example("bright on the left", torch.tensor([[9.0, 9, 9, 0, 0]] * 4))
 edges.cases(cases.edge_maps)
 MAPS = "maps[0], maps[1]"
 edges.mistake("Your two maps have changed places.", name="swapped", edit=(MAPS, "maps[1], maps[0]"))

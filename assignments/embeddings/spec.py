@@ -161,6 +161,8 @@ for name, hint, edit in [
     ("similarities", "You return the similarities. Return the rows' indices.", (OTHERS, f"similarity[{OTHERS}]")),
 ]:
     neighbours.mistake(hint, name=name, edit=edit)
+neighbours.equivalent(f"{COSINE} -> {COSINE.replace('sum', 'mean')}", because="a common factor keeps the order")
+neighbours.equivalent("stable=True -> stable=False", because="the order of ties is open")
 neighbours.variant()(variants.neighbours_by_sorting)
 neighbours.variant()(variants.neighbours_by_masking)
 

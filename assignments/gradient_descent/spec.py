@@ -33,6 +33,7 @@ cost.mistake(
     name="broadcast",
     edit=("prediction - target", "prediction[:, None] - target"),
 )
+cost.equivalent("prediction - target -> target - prediction", because="the error is squared")
 cost.variant(name="python_float", edit=("(error**2).mean() / 2", "sum(e * e for e in error.tolist()) / 2 / len(error)"))
 cost.variant(name="through_the_norm", edit=("(error**2).mean()", "error.double().norm() ** 2 / len(error)"))
 
@@ -162,7 +163,7 @@ batches.example("ten examples in fours", 10, 4)
 batches.cases(cases.minibatches)
 SHUFFLE, SPLIT = "torch.randperm(n)", "list(order.split(batch_size))"
 batches.mistake(
-    "The indices come in the same order every time. Shuffle them anew.",
+    "The indices are in order. Shuffle them first.",
     name="not_shuffled",
     edit=("randperm", "arange"),
 )
@@ -188,6 +189,11 @@ batches.mistake(
 )
 batches.mistake(
     "You treat `batch_size` as the number of batches.", name="size_as_count", edit=("order.split", "order.chunk")
+)
+batches.mistake(
+    "The same examples always share a batch. Shuffle all the indices before you cut them up.",
+    name="shuffled_within_batches",
+    edit=(SHUFFLE, "(torch.arange(n) // batch_size + torch.rand(n) / 2).argsort()"),
 )
 batches.variant()(variants.batches_from_a_generator)
 batches.variant(name="sorted_noise", edit=[(SHUFFLE, "torch.rand(n).argsort()"), (SPLIT, "order.split(batch_size)")])
