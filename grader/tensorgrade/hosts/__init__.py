@@ -1,0 +1,1 @@
+"""Thin adapters for the services that grade on their own machines. Each shows the same result."""
