@@ -69,13 +69,20 @@ def test_one_folder_each(find):
         (["mina/activations.py", "mina/helpers.py"], ["mina"]),
         (["mina/hw.py"], ["mina"]),
         (["mina/src/hw.py"], ["mina"]),
+        (["mina/logs/timestamp.txt", "wei/src/hw.py"], ["mina", "wei"]),
         (["week2/mina/hw.py", "week2/wei/hw.py"], ["mina", "wei"]),
         (["submissions/mina.py", "submissions/wei.py"], ["mina", "wei"]),
-        (["mina_2026_03_hw.py", "wei_2026_03_hw.py"], ["mina_2026_03_hw", "wei_2026_03_hw"]),
+        (["mina_2026_11_hw.py", "wei_2026_11_hw.py"], ["mina_2026_11_hw", "wei_2026_11_hw"]),
     ],
 )
 def test_plain_layouts_are_not_mistaken_for_others(find, names, students):
     assert list(find(dict.fromkeys(names, ""))) == students
+
+
+@pytest.mark.parametrize("names", [["a.py", "b.py", "c.py", "d.py", "main.py"], ["classifier/hw.py", "data/x.csv"]])
+def test_a_lone_student_with_many_files_is_one_student(tmp_path, names):
+    write_files(tmp_path / "mina", dict.fromkeys(names, ""))
+    assert [work.student for work in find_submissions(tmp_path, "activations")] == ["mina"]
 
 
 def test_a_download_that_lies_alone_in_a_folder_is_opened(tmp_path):
@@ -89,7 +96,7 @@ def test_canvas_names(find):
             "okaformina_4021_990017_hw-1.ipynb": "a",
             "okaformina_4021_990020_helpers-2.py": "b",
             "team_7_4022_990018_hw.py": "c",
-            "liwei_LATE_4023_990019_00731_hw.py": "d",
+            "liwei_LATE_4023_990019_20731_hw.py": "d",
             "roe_4024_text.html": "e",
             "LATE_anon_x7Kq2_990021_hw.py": "f",
         }
@@ -97,7 +104,7 @@ def test_canvas_names(find):
     assert work_of(found) == {
         "4021": {"hw-1.ipynb": "a", "helpers.py": "b"},
         "4022": {"hw.py": "c"},
-        "4023": {"00731_hw.py": "d"},
+        "4023": {"20731_hw.py": "d"},
         "4024": {"text.html": "e"},
         "anon_x7Kq2": {"hw.py": "f"},
     }

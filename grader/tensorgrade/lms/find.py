@@ -1,6 +1,6 @@
 """From the folder or zip that an instructor has to one submission for each student."""
 
-import re
+from collections import Counter
 from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,11 +10,12 @@ from tensorgrade.errors import UserError
 from tensorgrade.lms.downloads import READERS
 from tensorgrade.lms.folders import nbgrader, nbgrader_tree, one_each
 from tensorgrade.lms.roster import join_roster, read_roster
-from tensorgrade.lms.tables import folded
+from tensorgrade.lms.tables import folded, words
 from tensorgrade.lms.tree import InZip, Node, OnDisk, stem, zip_root
 from tensorgrade.records.submission import Submission
 
 _MAX_WRAPPERS = 5  # unpacking and repacking adds one or two
+_MAX_MODULES = 10  # one student's answer rarely has more files of code, and a class rarely has fewer
 
 
 def find_submissions(
@@ -72,7 +73,7 @@ def _download(entries: list[Node], assignment: str, usernames: Collection[str]) 
     for reader in READERS:
         download = reader(entries, usernames)
         others = [entry for entry in entries if entry.name not in download.claimed]
-        if download.attempts and len(others) * 2 <= len(entries):
+        if download.attempts and len(others) * 2 < len(entries):
             found = {work.student: work for work in download.latest()}
             for work in one_each(others, assignment):  # such as work that came by e-mail
                 if replaced := found.get(work.student):
@@ -88,7 +89,10 @@ def _holds_a_class(folder: Node, assignment: str, zipped: bool) -> bool:
     entries = folder.children
     if not entries or folder.holds(".git") or any(folded(stem(entry)) == folded(assignment) for entry in entries):
         return False
-    if re.search("submissions|students|class", folder.name, re.IGNORECASE):
+    if {"submissions", "students", "class"} & set(words(folder.name)):
         return True
-    # Zipping a folder wraps it. On disk it takes more: several folders, or more files than one answer tends to have.
-    return len(entries) > 1 and (zipped or len(entries) > 4 or all(entry.is_folder for entry in entries))
+    if zipped:  # zipping a folder wraps it
+        return len(entries) > 1
+    names = Counter(file.name for entry in entries for file in entry.children if file.name != "__init__.py")
+    alike = len(entries) > 1 and all(entry.is_folder for entry in entries) and max(names.values(), default=0) > 1
+    return alike or sum(entry.name.endswith((".py", ".ipynb")) for entry in entries) > _MAX_MODULES

@@ -45,10 +45,12 @@ def nbgrader_tree(root: Node) -> Node | None:
     names = {child.name: child for child in root.children if child.is_folder}
     if "submitted" in names and names.keys() & {"source", "release", "autograded"}:
         return names["submitted"]
-    if not names or not all(work.is_folder for student in names.values() for work in student.children):
-        return None
-    works = [work for student in names.values() for work in student.children]
-    return root if works and (root.name == "submitted" or any(work.holds("timestamp.txt") for work in works)) else None
+    fitting = sum(
+        any(work.is_folder and work.holds("timestamp.txt") for work in student.children)
+        or (root.name == "submitted" and {work.is_folder for work in student.children} == {True})
+        for student in names.values()
+    )
+    return root if fitting * 2 > len(root.children) else None
 
 
 def nbgrader(submitted: Node, assignment: str, chosen: str = "") -> list[Submission]:
