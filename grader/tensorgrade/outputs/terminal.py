@@ -1,0 +1,151 @@
+"""A result as text for a terminal. All of it goes through `Text`, which reads no markup."""
+
+import io
+import sys
+from collections.abc import Callable, Iterator
+
+from rich.cells import cell_len
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from tensorgrade.outputs.pages.text import count, number, verdict
+from tensorgrade.records.result import Failure, Result, TaskResult, plain
+
+Rerun = Callable[[TaskResult], str]  # the command that checks one task again
+
+_COLOURS = {"good": "green", "bad": "red", "wait": "yellow"}
+_WIDTH = 110  # prose is hard to read in longer lines, however wide the window
+_MARGIN = 12  # the column of labels, with its gaps
+
+
+def console() -> Console:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a pipe on Windows cannot encode the Greek in a hint
+    screen = Console(highlight=False)
+    screen.width = min(screen.width, _WIDTH) if screen.is_terminal else _WIDTH
+    return screen
+
+
+def show_result(screen: Console, result: Result, rerun: Rerun, *, prints: bool = False) -> None:
+    """The failures first and the list of tasks last, where the eye is when the output stops."""
+    alone = len(result.tasks) == 1
+    for task in result.tasks:
+        if _has_more(task, alone) or (prints and task.printed):
+            screen.print(_heading(task), _details(task, screen.width, prints))
+            if verdict(task).tone == "bad":
+                # Never wrapped, so that it can be copied.
+                screen.print(Text.assemble(("  Rerun     ", "dim"), plain(rerun(task))), soft_wrap=True)
+            screen.print()
+    screen.print(Text.assemble((plain(result.title), "bold"), f": checked {result.file}"))
+    screen.print(_listing(result.tasks))
+    for note in result.notes:
+        screen.print(Text(f"Note: {note}", "dim"))
+    screen.print(_total(result))
+
+
+def task_text(task: TaskResult) -> str:
+    """One task without colour, with what it printed."""
+    screen = Console(file=io.StringIO(), width=_WIDTH, color_system=None, force_jupyter=False, legacy_windows=False)
+    with screen.capture() as captured:
+        screen.print(_heading(task), _details(task, _WIDTH, prints=True))
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+def _is_blank(task: TaskResult) -> bool:
+    """Whether the starter's `raise NotImplementedError` is all that is wrong."""
+    return task.status == "missing" and task.message.startswith("Not written yet")
+
+
+def _has_more(task: TaskResult, alone: bool) -> bool:
+    """Whether there is more to say than fits on the task's line."""
+    return alone and task.status != "passed" or verdict(task).tone == "bad" and not _is_blank(task)
+
+
+def _words(task: TaskResult) -> str:
+    return "Not written yet" if _is_blank(task) else verdict(task).words
+
+
+def _points(task: TaskResult) -> str:
+    return f"{'?' if task.score is None else number(task.score)} / {number(task.max_score)}"
+
+
+def _heading(task: TaskResult) -> Text:
+    tone, sign, _ = verdict(task)
+    return Text.assemble((f"{sign} {task.name}", f"bold {_COLOURS[tone]}"), f"  {_words(task)}  {_points(task)}")
+
+
+def _listing(tasks: list[TaskResult]) -> RenderableType:
+    table = Table.grid(padding=(0, 2))
+    for justify in ("left", "right", "left"):
+        table.add_column(justify=justify, overflow="fold")  # type: ignore[arg-type]
+    for task in tasks:
+        tone, sign, _ = verdict(task)
+        named = f": {task.diagnosis.name.replace('_', ' ')}" if task.diagnosis and task.diagnosis.named else ""
+        colour = "dim" if _is_blank(task) else _COLOURS[tone]
+        table.add_row(Text.assemble((sign, colour), f" {task.name}"), _points(task), Text(_words(task) + named, colour))
+    return Padding(table, (0, 0, 0, 2), expand=False)
+
+
+def _total(result: Result) -> Text:
+    judged = [task for task in result.tasks if task.score is not None]
+    passed = sum(task.status == "passed" for task in judged)
+    points = f"{number(result.score)} of {count(sum(task.max_score for task in judged), 'point')}"
+    text = Text(f"Passed {passed} of {count(len(judged), 'task')}, for {points}.", "bold")
+    if waiting := [task.max_score for task in result.tasks if task.score is None]:
+        text.append(f" Not checked here: {count(len(waiting), 'task')}, worth {number(sum(waiting))}.", "not bold")
+    return text
+
+
+def _details(task: TaskResult, width: int, prints: bool) -> RenderableType:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="dim", width=_MARGIN - 4)
+    table.add_column(overflow="fold")
+    for label, content in _rows(task, width - _MARGIN, prints):
+        table.add_row(label, content)
+    return Padding(table, (0, 0, 0, 2), expand=False)
+
+
+def _rows(task: TaskResult, width: int, prints: bool) -> Iterator[tuple[str, RenderableType]]:
+    if failure := task.failure:
+        failing = sum(not case.passed for case in task.cases)
+        among = f"  (the smallest that fails; {failing} of {len(task.cases)} do)" if failing > 1 else ""
+        yield "Case", Text.assemble(plain(failure.case), (among, "dim"))
+        if failure.inputs:
+            yield "Input", Group(*(_assignment(name, value) for name, value in failure.inputs.items()))
+        if failure.expected or failure.actual:
+            yield "Output", _pair(failure, width)
+    if task.message:
+        yield "Question" if task.waiting_for == "person" else "Problem", Text(plain(task.message))
+    if task.trace:
+        steps = (Text.assemble((f"{step.file}, line {step.line}:  ", "dim"), step.text) for step in task.trace)
+        yield "Where", Group(*steps)
+    if task.diagnosis:
+        known = f"Behaves like a known mistake: {task.diagnosis.name.replace('_', ' ')}.\n"
+        yield (
+            "Hint",
+            Text.assemble((known if task.diagnosis.named else "", "bold"), (plain(task.diagnosis.hint), "cyan")),
+        )
+    for note in task.notes:
+        yield "Note", Text(plain(note))
+    if task.printed:
+        yield "Printed", Text(task.printed.rstrip()) if prints else Text("Add --prints to see it.", "dim")
+
+
+def _assignment(name: str, value: str) -> Text:
+    return Text(plain(f"{name} = {value}".replace("\n", "\n" + " " * (len(name) + 3))))
+
+
+def _pair(failure: Failure, width: int) -> RenderableType:
+    """Side by side if both fit, and otherwise one above the other."""
+    sides = [
+        Text.assemble((f"{whose} {failure.label}\n", "dim"), (value, colour))
+        for whose, value, colour in (("expected", failure.expected, "green"), ("your", failure.actual, "red"))
+    ]
+    gap = 4
+    if sum(max(map(cell_len, side.plain.split("\n"))) for side in sides) + gap > width:
+        return Group(*sides)
+    table = Table.grid(padding=(0, gap))
+    table.add_row(*sides)
+    return table
