@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 
 from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
-from rich.padding import Padding
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from tensorgrade.outputs.pages.text import count, number, verdict
@@ -33,13 +32,13 @@ def show_result(screen: Console, result: Result, rerun: Rerun, *, prints: bool =
     alone = len(result.tasks) == 1
     for task in result.tasks:
         if _has_more(task, alone) or (prints and task.printed):
-            screen.print(_heading(task), _details(task, screen.width, prints))
+            _show_task(screen, task, prints)
             if verdict(task).tone == "bad":
                 # Never wrapped, so that it can be copied.
                 screen.print(Text.assemble(("  Rerun     ", "dim"), plain(rerun(task))), soft_wrap=True)
             screen.print()
     screen.print(Text.assemble((plain(result.title), "bold"), f": checked {result.file}"))
-    screen.print(_listing(result.tasks))
+    _show_indented(screen, _listing(result.tasks))
     for note in result.notes:
         screen.print(Text(f"Note: {note}", "dim"))
     screen.print(_total(result))
@@ -49,18 +48,36 @@ def task_text(task: TaskResult) -> str:
     """One task without colour, with what it printed."""
     screen = Console(file=io.StringIO(), width=_WIDTH, color_system=None, force_jupyter=False, legacy_windows=False)
     with screen.capture() as captured:
-        screen.print(_heading(task), _details(task, _WIDTH, prints=True))
-    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+        _show_task(screen, task, prints=True)
+    return captured.get().rstrip()
+
+
+def _show_task(screen: Console, task: TaskResult, prints: bool) -> None:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="dim", width=_MARGIN - 4)
+    table.add_column(overflow="fold")
+    for label, content in _rows(task, screen.width - _MARGIN, prints):
+        table.add_row(label, content)
+    screen.print(_heading(task))
+    _show_indented(screen, table)
+
+
+def _show_indented(screen: Console, table: Table) -> None:
+    """Without the spaces that fill a table's lines, which would wrap in a narrower window or log."""
+    for segments in screen.render_lines(table, screen.options.update_width(screen.width - 2), pad=False):
+        line = Text.assemble("  ", *((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()
+        screen.print(line, soft_wrap=True)
 
 
 def _is_blank(task: TaskResult) -> bool:
-    """Whether the starter's `raise NotImplementedError` is all that is wrong."""
-    return task.status == "missing" and task.message.startswith("Not written yet")
+    """Whether the place of a `raise NotImplementedError` is all that the message has to tell."""
+    return task.status == "missing" and task.message.startswith("Not written yet") and task.message.endswith(")")
 
 
 def _has_more(task: TaskResult, alone: bool) -> bool:
     """Whether there is more to say than fits on the task's line."""
-    return alone and task.status != "passed" or verdict(task).tone == "bad" and not _is_blank(task)
+    return task.status != "passed" if alone else verdict(task).tone == "bad" and not _is_blank(task)
 
 
 def _words(task: TaskResult) -> str:
@@ -76,16 +93,14 @@ def _heading(task: TaskResult) -> Text:
     return Text.assemble((f"{sign} {task.name}", f"bold {_COLOURS[tone]}"), f"  {_words(task)}  {_points(task)}")
 
 
-def _listing(tasks: list[TaskResult]) -> RenderableType:
-    table = Table.grid(padding=(0, 2))
-    for justify in ("left", "right", "left"):
-        table.add_column(justify=justify, overflow="fold")  # type: ignore[arg-type]
+def _listing(tasks: list[TaskResult]) -> Table:
+    table = Table.grid(Column(overflow="fold"), Column(justify="right"), Column(overflow="fold"), padding=(0, 2))
     for task in tasks:
         tone, sign, _ = verdict(task)
         named = f": {task.diagnosis.name.replace('_', ' ')}" if task.diagnosis and task.diagnosis.named else ""
         colour = "dim" if _is_blank(task) else _COLOURS[tone]
         table.add_row(Text.assemble((sign, colour), f" {task.name}"), _points(task), Text(_words(task) + named, colour))
-    return Padding(table, (0, 0, 0, 2), expand=False)
+    return table
 
 
 def _total(result: Result) -> Text:
@@ -96,15 +111,6 @@ def _total(result: Result) -> Text:
     if waiting := [task.max_score for task in result.tasks if task.score is None]:
         text.append(f" Not checked here: {count(len(waiting), 'task')}, worth {number(sum(waiting))}.", "not bold")
     return text
-
-
-def _details(task: TaskResult, width: int, prints: bool) -> RenderableType:
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="dim", width=_MARGIN - 4)
-    table.add_column(overflow="fold")
-    for label, content in _rows(task, width - _MARGIN, prints):
-        table.add_row(label, content)
-    return Padding(table, (0, 0, 0, 2), expand=False)
 
 
 def _rows(task: TaskResult, width: int, prints: bool) -> Iterator[tuple[str, RenderableType]]:

@@ -13,7 +13,7 @@ from types import FrameType, TracebackType
 from tensorgrade.outputs import terminal
 from tensorgrade.records.key import Task
 from tensorgrade.records.result import Result, TaskResult, plain
-from tensorgrade.records.wire import Call, Execute, Forbidden, Prepare, Setup
+from tensorgrade.records.wire import Execute, Forbidden, Prepare, Setup
 from tensorgrade.student.checking import Work
 from tensorgrade.worker.forbid import Guard
 from tensorgrade.worker.runner import Inputs, seed_everything
@@ -74,14 +74,15 @@ def _debug(session: Session, task: Task, verdict: TaskResult) -> None:
     cases = zip(task.cases, task.public.request.calls)
     calls = [call for case, call in cases if not failure or case.label == failure.case]
 
-    def run(call: Call) -> None:
+    def run() -> None:
         guard = Guard(Forbidden(), runner.locate)
-        list(runner.observations(getattr(session.main, task.name), Inputs(call, runner.device), guard))
+        for call in calls:
+            list(runner.observations(getattr(session.main, task.name), Inputs(call, runner.device), guard))
 
     seed_everything(task.public.request.seed, runner.device)
     which = f'the case "{failure.case}"' if failure else "each of its cases in turn"
     _say(f"\nDebugging {task.name} on {which}.\n{KEYS}")
-    _step(Debugger(session.sources), lambda: [run(call) for call in calls], from_start=verdict.status != "error")
+    _step(Debugger(session.sources), run, from_start=verdict.status != "error")
 
 
 def _step(debugger: Debugger, function: Callable[[], object], *, from_start: bool) -> None:

@@ -38,7 +38,7 @@ def release(source: Source, out: Path, ci: Iterable[str] = ()) -> list[str]:
             write_atomically(path, content)
             released[name] = _hash(content)
     for path in out.glob(_WHEELS):
-        if path.name not in contents and released.pop(path.name, None):  # pip refuses two versions at once
+        if path.name not in contents and path.name in released:  # pip refuses two versions at once
             path.unlink()
     write_atomically(out / RELEASED, msgspec.json.encode(released))
     return kept
