@@ -14,7 +14,7 @@ from tensorgrade.outputs.pages import work_page
 from tensorgrade.policy import Policy
 from tensorgrade.records.key import Key
 from tensorgrade.records.result import Result, plain, read_result
-from tensorgrade.records.submission import Program, Submission
+from tensorgrade.records.submission import NOTHING, Program, Submission
 from tensorgrade.submissions import Unreadable, digest, load_program, read_files
 
 
@@ -88,7 +88,7 @@ class Grader:
 def _read(submission: Submission) -> tuple[dict[str, bytes], str | None]:
     """The files, or why there are none."""
     if not submission.parts:
-        return {}, "Nothing was handed in."
+        return {}, NOTHING
     try:
         return read_files(submission.parts), None
     except Unreadable as error:

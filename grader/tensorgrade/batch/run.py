@@ -18,6 +18,7 @@ from tensorgrade.outputs.pages import warm_up
 from tensorgrade.policy import Policy, read_policy
 from tensorgrade.records.key import Key
 from tensorgrade.records.result import Result
+from tensorgrade.records.submission import Submission
 
 
 @dataclass(frozen=True)
@@ -40,20 +41,25 @@ class Summary:
 
 
 Progress = Callable[[Iterable[Graded], int], Iterable[Graded]]
+Place = Callable[[Job, Key, Policy, list[Submission]], Iterable[Graded]]  # where the grading happens
 
 
-def grade_class(job: Job, server: Server, progress: Progress) -> Summary:
+def grade_class(job: Job, place: Place, progress: Progress) -> Summary:
     folder = RunFolder(job.out)
     submissions = find_submissions(job.submissions, job.source.name, job.roster, exclude=job.out)
     with folder.lock():
         key = load_key(job.source, folder.seed(job.source.name, job.seed), folder.private / "key")
         policy = read_policy(job.out, {task.name: task.points for task in key.tasks}, submissions, folder.results())
-        grader = confined_grader(job, key, policy, server)
-        graded = list(progress(each(grader.grade, submissions, job.jobs or cores(), grader.failed), len(submissions)))
+        graded = list(progress(place(job, key, policy, submissions), len(submissions)))
         removed = folder.retire_all_but([submission.student for submission in submissions])
         results = [one.result for one in graded]
         publish_class(folder, results)
     return Summary(results, sum(one.reused for one in graded), removed)
+
+
+def grade_here(server: Server, job: Job, key: Key, policy: Policy, submissions: list[Submission]) -> Iterable[Graded]:
+    grader = confined_grader(job, key, policy, server)
+    return each(grader.grade, submissions, job.jobs or cores(), grader.failed)
 
 
 def confined_grader(job: Job, key: Key, policy: Policy, server: Server) -> Grader:

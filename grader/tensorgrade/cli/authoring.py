@@ -32,3 +32,18 @@ def validate(assignment: str | None, seeds: int, seed: int | None, device: str) 
     sources = [find_assignment(assignment)] if assignment else assignments(Path.cwd()) or assignments(BUNDLED)
     first = [] if seed is None else [seed]
     sys.exit(0 if validate_all(sources, [*first, *range(seeds - len(first))], device, click.echo) else 1)
+
+
+@click.command()
+@click.argument("name", type=click.Path(path_type=Path))
+@click.option("--from", "model", metavar="ASSIGNMENT", help="Start from a copy of this assignment.")
+def new(name: Path, model: str | None) -> None:
+    """Start an assignment of your own. The current folder is its course, unless NAME is COURSE/NAME."""
+    from tensorgrade.compile.scaffold import BLANK, scaffold
+    from tensorgrade.course import find_assignment
+
+    reference, spec, handout = scaffold(name, find_assignment(model) if model else BLANK)
+    click.echo(
+        f"Solutions and statements: {reference}\nCases and mistakes:       {spec}\nHandout:                  {handout}"
+    )
+    click.echo(f"After each change, run: tensorgrade validate {spec.parent}")

@@ -3,7 +3,7 @@
 import signal
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,13 +15,15 @@ from tensorgrade.compile.build import PUBLIC_SEED, Compiler, TaskCompiler
 from tensorgrade.compile.load import blaming_spec
 from tensorgrade.compile.mutants import mutants
 from tensorgrade.course import Source
+from tensorgrade.errors import UserError
 from tensorgrade.judge.compare import excess
 from tensorgrade.judge.describe import exception_text
 from tensorgrade.judge.diagnose import matching_mistakes
 from tensorgrade.judge.verdict import judge_public
 from tensorgrade.records.key import Accuracy, Draws, Task
 from tensorgrade.records.values import TEXT, Value
-from tensorgrade.records.wire import Outcome, Reply
+from tensorgrade.records.wire import Outcome, Reply, Run
+from tensorgrade.worker import devices
 
 RIGHT, WRONG = 0.5, 4.0  # shares of the allowance: right answers stay below the first, mistakes exceed the second
 MISTAKE_SEEDS = 5  # students see one public draw, so these only show that a diagnosis is not luck
@@ -51,6 +53,10 @@ def validate(source: Source, seeds: list[int], device: str = "cpu") -> list[Repo
     with np.errstate(all="ignore"), warnings.catch_warnings(), blaming_spec(source):
         warnings.simplefilter("ignore")
         compiler = Compiler(source)
+        try:
+            devices.start(device, compiler.assignment.memory_mb)
+        except RuntimeError as error:
+            raise UserError(f"Cannot validate on {device}: {error}.") from None
         key = compiler.key(None)
         return [
             Validator(TaskCompiler(compiler, task), compiled, key.imports, device).validate(seeds)
@@ -90,6 +96,11 @@ class Validator:
             self._mutants()
         return self.report
 
+    def _run(self, answer: Answer, request: Run) -> Reply:
+        """Expected values always come from the CPU. Answers run on the device, as they would in a worker."""
+        with nullcontext() if self.runner.device == "cpu" else devices.mapped(self.runner.device, print):
+            return self.runner.run(answer, request)
+
     def _fault(self, about: str, text: str) -> None:
         self.report.faults.setdefault(about, text)
 
@@ -100,7 +111,7 @@ class Validator:
         """Returns the reference's reply."""
         variants = {f"the variant {name}": answer for name, answer in self.compiler.variants.items()}
         for name, answer in (variants | {"the reference": self.spec.reference}).items():
-            reply = self.runner.run(answer, draws.request)
+            reply = self._run(answer, draws.request)
             if reply.violation:
                 self._fault(name, f"{name} calls {reply.violation.call}, which is forbidden")
             for case, outcome, used in zip(self.task.cases, reply.outcomes, self._excesses(draws, reply)):
@@ -112,7 +123,7 @@ class Validator:
     def _mistakes(self, task: Task, seed: object) -> None:
         assert task.public
         for name, answer in self.compiler.mistakes.items():
-            reply = self.runner.run(answer, task.public.request)
+            reply = self._run(answer, task.public.request)
             used = self._excesses(task.public, reply)
             matches = [m.name for m in matching_mistakes(task, reply.outcomes, [share <= 1 for share in used])]
             if reply.violation:
@@ -135,12 +146,12 @@ class Validator:
         except Exception as error:
             self._fault("starter", f"the starter does not run: {error!r}. It has only the imports and the signatures")
         else:
-            if judge_public(self.task, self.runner.run(namespace[self.task.name], self.public.request), {}).score != 0:
+            if judge_public(self.task, self._run(namespace[self.task.name], self.public.request), {}).score != 0:
                 self._fault("starter", "the untouched starter earns points")
         lazy = {
             "zeros": Reply([_filled(outcome, 0) for outcome in reference.outcomes]),
             "NaN": Reply([_filled(outcome, np.nan) for outcome in reference.outcomes]),
-            "its first argument": self.runner.run(lambda x, *args, **kwargs: x, self.public.request),
+            "its first argument": self._run(lambda x, *args, **kwargs: x, self.public.request),
         }
         for name, reply in lazy.items():
             if max(self._excesses(self.public, reply)[: len(self.labels)]) <= 1:
@@ -162,7 +173,7 @@ class Validator:
             answer = self.compiler.reference.define(self.task.name, code)
             for call, expected in zip(self.public.request.calls[: len(self.labels)], self.public.expected):
                 with _cpu_limit(MUTANT_SECONDS):
-                    reply = self.runner.run(answer, msgspec.structs.replace(self.public.request, calls=[call]))
+                    reply = self._run(answer, msgspec.structs.replace(self.public.request, calls=[call]))
                 if excess(expected, reply.outcomes[0], self.task.any_dtype) > 1:
                     return False
         except Exception:

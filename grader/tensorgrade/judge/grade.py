@@ -13,7 +13,7 @@ from tensorgrade.judge.session import Fault, Session
 from tensorgrade.judge.verdict import judge_public, judge_secret, ungraded, zero
 from tensorgrade.records.key import Key, Task
 from tensorgrade.records.result import Result, TaskResult, total
-from tensorgrade.records.submission import Answer, Program
+from tensorgrade.records.submission import NOTHING, Answer, Program
 
 VERSIONS = {"tensorgrade": __version__, "python": platform.python_version()}
 
@@ -56,7 +56,7 @@ def blank(key: Key, student: str, device: str, failure: str = "") -> Result:
 
 def _public(task: Task, session: Session) -> TaskResult:
     program = session.program
-    if task.written:
+    if task.written and program.problem != NOTHING:
         return ungraded(task, "person", task.statement)
     if program.problem:
         return zero(task, "missing", program.problem)

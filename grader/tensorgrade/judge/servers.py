@@ -61,6 +61,8 @@ class Server:
         environment |= {"USER": "student", "HOME": os.sep, "MPLBACKEND": "Agg", "MALLOC_ARENA_MAX": "1"}
         if self.device == "cpu":
             environment["CUDA_VISIBLE_DEVICES"] = ""
+        else:  # asking for a GPU must not start CUDA before the fork, and matrix products must repeat
+            environment |= {"PYTORCH_NVML_BASED_CUDA_CHECK": "1", "CUBLAS_WORKSPACE_CONFIG": ":4096:8"}
         command = [sys.executable, "-s", "-X", "utf8", "-m", f"tensorgrade.worker.{module}", *arguments]
         return subprocess.Popen(command, env=environment, start_new_session=True, **options)
 

@@ -85,7 +85,7 @@ def _without_cases(task: Task, reply: Reply, sources: Mapping[str, str]) -> Task
         result = zero(task, "forbidden", f"Your code calls {name}{where}, which this task does not allow.")
         hint = f"The task is to write this yourself. Build it from simpler operations than {name}."
         return replace(result, trace=lines, diagnosis=Diagnosis("forbidden_call", hint))
-    if errors[0] and all(error and error.kind == "NotImplementedError" for error in errors):
+    if errors[0] and all(error and error.frames and error.kind == "NotImplementedError" for error in errors):
         result = zero(task, "missing", f"Not written yet: {exception_text(errors[0])}")
         return replace(result, trace=trace(errors[0].frames, sources))
     for call, error in zip(task.public.request.calls, errors):

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from tensorgrade.records.result import Excerpt
 
+NOTHING = "Nothing was handed in."  # the one problem that leaves a person nothing to mark
+
 
 class Part(Struct, frozen=True):
     """A file or folder on disk, or one member of a zip file on disk."""

@@ -30,6 +30,7 @@ class Child:
     pid: int
     lifeline: socket.socket
     folder: str
+    slot: int  # the lowest number that no other living worker had, for sharing out GPUs
 
 
 class Server:
@@ -74,14 +75,15 @@ class Server:
     def _fork(self, channel: int, lifeline: int) -> None:
         self.forked += 1
         folder = self.sandbox.folder(self.forked)
+        slot = min(set(range(len(self.living) + 1)) - {child.slot for child in self.living.values()})
         pid = os.fork()
         if pid == 0:
-            self._work(channel, folder)
+            self._work(channel, folder, slot)
         os.close(channel)
-        self.living[lifeline] = Child(pid, socket.socket(fileno=lifeline), folder)
+        self.living[lifeline] = Child(pid, socket.socket(fileno=lifeline), folder, slot)
         self.poller.register(lifeline, select.POLLIN)
 
-    def _work(self, channel: int, folder: str) -> NoReturn:
+    def _work(self, channel: int, folder: str, slot: int) -> NoReturn:
         try:
             import torch
 
@@ -89,7 +91,9 @@ class Server:
 
             hello = Hello(os.getpid(), self.sandbox.layers, str(torch.__version__), self.sandbox.on_disk(folder))
             try:
-                self.sandbox.confine(folder, channel, lambda: devices.start(self.setup.device))
+                self.sandbox.confine(
+                    folder, channel, lambda: devices.start(self.setup.device, self.setup.memory_mb, slot)
+                )
             except Exception as error:
                 hello.problem = str(error)
             gc.enable()

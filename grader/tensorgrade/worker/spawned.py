@@ -20,7 +20,7 @@ def main() -> None:
     setup = msgspec.msgpack.decode(receive(reader), type=Setup)
     hello = Hello(os.getpid(), [], str(torch.__version__))
     try:
-        devices.start(setup.device)
+        devices.start(setup.device, setup.memory_mb)
     except Exception as error:
         hello.problem = str(error)
     serve(reader, writer, setup, hello)

@@ -28,6 +28,7 @@ class Sandbox:
         self.filter = _filter(self.gpu)
         self.memory = setup.memory_mb * 2**20
         self.statm = os.open("/proc/self/statm", os.O_RDONLY)
+        has_landlock = landlock.version() > 0  # its first use runs ldconfig, which the new root lacks
         if private:
             namespaces.change_root(self.view)
             self.root = namespaces.SCRATCH
@@ -35,7 +36,7 @@ class Sandbox:
             self.root = tempfile.mkdtemp(prefix="tensorgrade-")
             os.chmod(self.root, 0o711)
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = tempfile.tempdir = self.root  # importing torch._dynamo asks for both
-        self.ruleset = landlock.ruleset(self.view, Path(self.root)) if landlock.version() else None
+        self.ruleset = landlock.ruleset(self.view, Path(self.root)) if has_landlock else None
         self.spare_user = os.geteuid() == 0 and self.view.open_to_all() and linux.works(_become_spare_user)
         linux.prctl(linux.PR_SET_DUMPABLE, 0)
         layers = {
