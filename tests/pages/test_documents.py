@@ -104,3 +104,7 @@ def test_a_handout_has_one_heading_and_its_tables_and_code():
 def test_a_very_long_notebook_is_cut_and_says_so():
     html = work_page(notebook(*[markdown("word " * 5000)] * 40), "work.ipynb")
     assert text_of(html, ".note") == "Only the first 25 of 40 cells are shown."
+
+
+def test_unreadable_work_has_a_page():
+    assert "nothing to show" in text_of(work_page("", ""))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pages.made_up import CODE, MARKUP, failed, full_of, passed, result, select, text_of, ungraded
 from tensorgrade.outputs.pages import student_page, task_fragment
 from tensorgrade.outputs.pages.listing import listing
-from tensorgrade.outputs.pages.text import differences
+from tensorgrade.outputs.pages.text import printed_value
 from tensorgrade.records.result import Adjustment, Excerpt
 
 
@@ -89,7 +89,7 @@ def test_highlighting_changes_no_character_or_line(pieces):
     ],
 )
 def test_wrong_numbers_are_marked_where_the_values_line_up(actual, expected, marked):
-    html = f"<pre>{differences(actual, expected)}</pre>"
+    html = f"<pre>{printed_value(actual, expected)}</pre>"
     assert text_of(html, "mark") == marked
     assert select(html, "pre")[0].get_text() == actual
 
@@ -113,3 +113,11 @@ def test_a_marked_task_is_to_be_fixed_only_if_its_code_still_costs_points(before
     html = student_page(result(failed(score=after), adjustments=[mark]))
     assert text_of(html, ".words") == words
     assert bool(select(html, ".rerun")) == (words != "Marked")
+
+
+def test_a_written_answer_is_shown_as_text_before_and_after_marking():
+    task = ungraded()
+    task.code = Excerpt("cell 4", 1, "It is not steep for long.")
+    mark = Adjustment(kind="mark", task="explain", before=None, after=2, waiting_for="person")
+    for graded in result(task), result(failed("explain", code=task.code), adjustments=[mark]):
+        assert "Your answer in cell 4 It is not steep for long." in text_of(student_page(graded))

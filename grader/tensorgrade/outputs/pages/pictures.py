@@ -18,18 +18,19 @@ _LEGEND = '<p class="legend"><span class="expected">expected</span> <span class=
 
 
 def figure(picture: Picture) -> Markup:
+    kind = ""
     match picture:
         case Curve():
             body = _curve(picture)
         case Trail():
-            body = _trail(picture)
+            kind, body = "Path: ", _trail(picture)
         case Histogram():
-            body = _histogram(picture)
+            kind, body = "Distribution: ", _histogram(picture)
         case HeatMap():
-            body = _heat_map(picture)
+            kind, body = "Wrong cells: ", _heat_map(picture)
         case Gallery():
             body = f'<ul class="gallery">{"".join(map(_sample, picture.samples))}</ul>'
-    return Markup(f"<figure><figcaption>{escape(picture.title)}</figcaption>{body}</figure>")
+    return Markup(f"<figure><figcaption>{kind}{escape(picture.title)}</figcaption>{body}</figure>")
 
 
 def _svg(title: str, content: str, height: float = HEIGHT) -> str:
@@ -69,8 +70,8 @@ def _trail(trail: Trail) -> str:
         + plot.dots(inside, "steps")
         + plot.dots(expected[:1], "start")
     )
-    legend = _LEGEND.format(_off_chart(len(inside) < len(actual)) + ", a dot for each step")
-    return _svg(trail.title, plot.frame(content, grid=False)) + legend
+    remark = " (does not move)" if len(set(actual)) == 1 else _off_chart(len(inside) < len(actual))
+    return _svg(trail.title, plot.frame(content, grid=False)) + _LEGEND.format(remark + " &emsp; ● start")
 
 
 def _histogram(histogram: Histogram) -> str:
@@ -102,7 +103,7 @@ def _heat_map(heat_map: HeatMap) -> str:
     every = math.ceil(18 / size)  # an index of two digits is about that wide
     parts += [_label(left + (at + 0.5) * size, top / 2 - 1, str(at)) for at in range(0, columns, every)]
     parts += [_label(left / 2, top + (at + 0.5) * size, str(at)) for at in range(0, rows, every)]
-    legend = "Shaded cells are wrong" + (f", by up to {worst:.3g} (yours minus expected)." if worst else ".")
+    legend = f"Yours minus expected. The largest gap is {worst:.3g}." if worst else "The gap is NaN or infinite."
     return _svg(heat_map.title, "".join(parts), top + rows * size + 2) + f'<p class="legend">{legend}</p>'
 
 

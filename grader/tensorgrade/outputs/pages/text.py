@@ -72,14 +72,15 @@ def gist(task: TaskResult) -> Markup:
 
 
 _NUMBER = re.compile(r"((?<![\w.#])[-+]?(?:\d+(?:\.\d*)?(?:e[-+]?\d+)?|nan|inf)(?![\w.]))", re.IGNORECASE)
+_SHAPE = re.compile(r"^ *shape \(.*", re.MULTILINE)
 
 
-def differences(actual: str, expected: str) -> Markup:
-    """The printed value `actual`, with the numbers that differ from `expected` marked if the two are laid out alike."""
-    ours, theirs = _NUMBER.split(str(escape(actual))), _NUMBER.split(str(escape(expected)))
+def printed_value(text: str, expected: str = "") -> Markup:
+    """A value with its shape set back. If `expected` is laid out alike, the numbers that differ are marked."""
+    ours, theirs = _NUMBER.split(str(escape(text))), _NUMBER.split(str(escape(expected)))
     gaps = ["".join("|".join(parts[::2]).split()) for parts in (ours, theirs)]
     if len(ours) == len(theirs) and gaps[0] == gaps[1]:
         for index in range(1, len(ours), 2):
             if ours[index] != theirs[index] and float(ours[index]) != float(theirs[index]):
                 ours[index] = f"<mark>{ours[index]}</mark>"
-    return Markup("".join(ours))
+    return Markup(_SHAPE.sub(r'<span class="soft">\g<0></span>', "".join(ours)))

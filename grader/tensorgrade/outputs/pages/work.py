@@ -13,7 +13,6 @@ from urllib.parse import unquote
 import msgspec
 from markupsafe import Markup
 from nbconvert.filters import strip_ansi
-from nbconvert.filters.markdown_mistune import InvalidNotebook
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
@@ -55,8 +54,11 @@ class _Notebook(msgspec.Struct):
 
 def work_page(text: str, file: str) -> str:
     """A notebook or a script, by the file's name. None of its scripts run, and nothing is fetched."""
-    body, remark = _notebook(text) if file.lower().endswith(".ipynb") else (_script(text), "")
-    return page("document.html", ("document", "work"), title=file, heading=True, remark=remark, body=body)
+    if file.lower().endswith(".ipynb"):
+        body, remark = _notebook(text)
+    else:
+        body, remark = (_script(text), "") if text else (Markup(), "There is nothing to show.")
+    return page("document.html", ("document", "work"), title=file or "No file", heading=True, remark=remark, body=body)
 
 
 def _script(text: str, *, colour: bool = True) -> Markup:
@@ -65,11 +67,11 @@ def _script(text: str, *, colour: bool = True) -> Markup:
 
 def _notebook(text: str) -> tuple[Markup, str]:
     try:
-        notebook = msgspec.convert(json.loads(text.lstrip("\ufeff")), _Notebook)
+        notebook = msgspec.convert(json.loads(text.lstrip("\ufeff"), strict=False), _Notebook)
         cells = [cell for sheet in (notebook, *notebook.worksheets) for cell in sheet.cells]
         shown = list(_readable(cells))
         body = render_cells(shown)
-    except (ValueError, RecursionError, msgspec.ValidationError, InvalidNotebook):
+    except Exception:  # nbconvert's parsers raise many kinds, and no notebook may stop a run
         cells = []
     if not cells:
         return _script(text, colour=False), "No cells could be read from this file, so it is shown as text."
