@@ -21,7 +21,9 @@ def with_given_weights(
     model, images = model_class().to(numbers).train(training), _scaled(pixels)
     model(images.clone())  # lazy layers get their parameters at the first call
     shapes = [f"{name if named else ''} {tuple(p.shape)}".strip() for name, p in model.named_parameters()]
-    yield "the model's parameters", ", ".join(sorted(shapes))
+    yield "the model's parameters", ", ".join(sorted(shapes)) or "none"
+    if not shapes:
+        return
 
     for p in model.parameters():
         repeated = numbers.repeat(p.numel() // len(numbers) + 1)[: p.numel()]
@@ -29,7 +31,7 @@ def with_given_weights(
     given = images.clone()
     logits = model(given)
     yield "logits", logits
-    yield "what became of the images", "left unchanged" if torch.equal(given, images) else "changed"
+    yield "what became of the images", _fate([given], [images])
 
     if isinstance(logits, Tensor) and logits.requires_grad:
         logits.sum().backward()
@@ -88,13 +90,14 @@ def evaluation(
     """Evaluate a model that arrives in the given mode."""
     model = Network(weights).train(training)
     yield "(loss, accuracy)", evaluate(model, batches)
-    unchanged = all(map(torch.equal, model.parameters(), weights))
-    yield "what became of the model's weights", "left unchanged" if unchanged else "changed"
+    yield "what became of the model's weights", _fate(model.parameters(), weights)
 
 
 def predictions(train_classifier: Callable[..., Any], pixels: Tensor, labels: Tensor, unseen: Tensor) -> Observations:
     """Train on `pixels` and `labels`, then predict the classes of `unseen`, whose labels only the judge has."""
-    model = train_classifier(_scaled(pixels), labels)
+    images = _scaled(pixels)
+    model = train_classifier(images, labels)
+    yield "what became of the images", _fate([images], [_scaled(pixels)])
     if not callable(model):
         yield PREDICTIONS, f"none, since the function returned {type(model).__name__} instead of a model"
         return
@@ -106,6 +109,10 @@ def predictions(train_classifier: Callable[..., Any], pixels: Tensor, labels: Te
         yield PREDICTIONS, scores.argmax(1)
     else:
         yield PREDICTIONS, f"none, since the scores for {len(unseen)} images have shape {tuple(scores.shape)}"
+
+
+def _fate(now: Iterable[Tensor], before: Iterable[Tensor]) -> str:
+    return "left unchanged" if all(map(torch.equal, now, before)) else "changed"
 
 
 def _scaled(pixels: Tensor) -> Tensor:

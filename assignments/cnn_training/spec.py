@@ -45,6 +45,11 @@ def model_task(reference, *, points, named, last_layer):
     ]:
         task.mistake(hint, name=name, edit=(last_layer, f"{last_layer}.{ending}"))
     task.mistake(
+        "`nn.Module` has setting up of its own to do before it can hold layers. Call its constructor first.",
+        name="module_not_initialised",
+        edit=("super().__init__()", "pass"),
+    )
+    task.mistake(
         "The whole batch is flattened into one vector. Keep the first dimension, and flatten each image.",
         name="batch_flattened",
         edit=("flatten(1)", "flatten()"),
@@ -65,6 +70,17 @@ dense.mistake(
     "The first layer gets rows of 28 pixels. It needs each image as one vector of 784.",
     name="not_flattened",
     edit=(".flatten(1)", ""),
+)
+dense.mistake(
+    "PyTorch sees no parameters in your model, so it could not be trained. Layers count only if they are attributes "
+    "made in `__init__`, or sit in an `nn.Sequential` or `nn.ModuleList`.",
+    name="layers_not_registered",
+    edit=[
+        ("self.hidden =", "hidden ="),
+        ("self.output = nn.Linear(128, 10)", "self.layers = [hidden, nn.Linear(128, 10)]"),
+        ("self.hidden(", "self.layers[0]("),
+        ("self.output(", "self.layers[1]("),
+    ],
 )
 dense.variant()(variants.SequentialDense)
 dense.variant()(variants.FunctionalDense)
@@ -269,6 +285,12 @@ top_k.mistake(
 top_k.mistake(
     "You return the number of hits. The task asks for their share.", name="count", edit=(" / len(labels)", "")
 )
+top_k.mistake(
+    "Guesses of shape (N, k) are compared with labels of shape (N,), which lines up the wrong dimensions. Each row "
+    "should meet its own label.",
+    name="labels_not_a_column",
+    edit=("labels[:, None]", "labels"),
+)
 top_k.mistake(PERCENT, name="percent", edit=("return ", "return 100 * "))
 top_k.variant()(variants.top_k_by_rank)
 top_k.variant()(variants.top_k_by_sorting)
@@ -315,11 +337,18 @@ shift.mistake(
     name="sign_ignored",
     edit=(PADDING, "(abs(dx), -abs(dx), abs(dy), -abs(dy))"),
 )
+shift.mistake(
+    "A shift of 0 wipes out the whole image. Which rows does the slice `[dy:]` select when `dy` is 0?",
+    name="zero_shift_erases",
+    edit=(PADDING + ")", PADDING + ") * (dy != 0 and dx != 0)"),
+)
 shift.variant()(variants.shift_pixel_by_pixel)
 shift.variant()(variants.shift_by_matrices)
 
 # The statement promises 30 seconds a call, and there are two cases.
 train_classifier = hw.task(ref.train_classifier, points=4, probe=probes.predictions, seconds=60)
+# Over 100 seeds the reference scored at least 71% and 68%, and the dense variant 72% and 53%.
+# Over 30, networks trained without zero_grad scored at most 64% on centred images.
 CENTRED_MARK, SHIFTED_MARK = 0.65, 0.5
 
 

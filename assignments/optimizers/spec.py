@@ -60,10 +60,13 @@ def optimizer_task(reference, *, points, settings, without_gradient):
         name="generator_used_up",
         edit=("list(params)", "params"),
     )
+    unused = "A parameter that took no part in the loss has `grad` None. Your step tries to compute with it."
+    task.mistake(unused, name="none_not_skipped", edit=("p.grad is None", "False"))
+    task.mistake(unused, name="data_of_none", edit=("p.grad is None", "p.grad.data is None"))
     task.mistake(
-        "A parameter that took no part in the loss has `grad` None. Your step tries to compute with it.",
-        name="none_not_skipped",
-        edit=("if p.grad is None:", "if False:"),
+        "A tensor of several entries is neither true nor false. To see whether there is a gradient, compare with None.",
+        name="gradient_as_condition",
+        edit=("p.grad is None", "not p.grad"),
     )
     task.mistake(
         "After one parameter without a gradient, the later ones are not updated. Skip only that one.",
@@ -88,7 +91,7 @@ def draw_paths(task, *, valley, saddle):
     down = task.example("down a narrow valley", probes.valley, torch.tensor([-4.0, 1.0]), 25, **valley)
     down.using(probes.path).plot_path(probes.valley, (-4.5, 2, -1.5, 1.5))
     off = task.example("off a saddle", probes.saddle, torch.tensor([-3.0, 0.1]), 25, **saddle)
-    off.using(probes.path).plot_path(probes.saddle, (-3.5, 2, -1, 4))
+    off.using(probes.path).plot_path(probes.saddle, (-3.5, 2, -1, 4.5))
 
 
 # The ranges keep lr, eps, each decay rate and its complement apart, so that none can stand in for another.
@@ -338,11 +341,9 @@ step_decay.mistake(
     name="one_epoch_early",
     edit=(DROPS, "((epoch + 1) // step_size)"),
 )
-step_decay.mistake(
-    "The rate drops one epoch late, as if epochs counted from 1. They count from 0.",
-    name="one_epoch_late",
-    edit=(DROPS, "((epoch - 1) // step_size)"),
-)
+LATE = "The rate drops one epoch late, as if epochs counted from 1. They count from 0."
+step_decay.mistake(LATE, name="one_epoch_late", edit=(DROPS, "(max(epoch - 1, 0) // step_size)"))
+step_decay.mistake(LATE, name="counts_from_one", edit=(DROPS, "((epoch - 1) // step_size)"))
 step_decay.mistake(
     "The rate slides down a little every epoch. It should stay level between drops: count whole periods.",
     name="smooth_decay",
