@@ -3,7 +3,7 @@
 import inspect
 import io
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,8 @@ from tensorgrade.records.values import NAMES, Value
 from tensorgrade.records.wire import PROBES, Call
 
 Change = Callable[[Any], Any]
+
+ONE_LINE = 12  # numbers in a list of tensors, up to which it is shown as nested lists
 
 
 def named_arguments(task: Task, case: Case) -> dict[str, Any]:
@@ -68,16 +70,30 @@ def shown(argument: Any) -> str:
     if isinstance(argument, torch.Tensor):
         return str(Value.of("", argument.numpy(force=True)))
     if isinstance(argument, partial):
-        bound = [*map(shown, argument.args), *(f"{name} = {shown(value)}" for name, value in argument.keywords.items())]
-        return "\n".join([f"{shown(argument.func)}, with", *bound])
+        names = inspect.signature(argument.func).parameters if argument.args else ()
+        bound = dict(zip(names, argument.args)) | argument.keywords
+        return "\n".join([f"{shown(argument.func)}, with", *(f"{name} = {shown(v)}" for name, v in bound.items())])
     if callable(argument):
-        ours = getattr(argument, "__module__", "") == PROBES
-        about = (inspect.getdoc(argument) or "").partition("\n")[0] if ours else ""
-        return f"{getattr(argument, '__name__', argument)} ({about.rstrip('.')})".removesuffix(" ()")
-    if not any(isinstance(leaf, torch.Tensor) for leaf in _leaves(argument)):
-        return f"{argument!r:.1000}"
-    items = argument.items() if isinstance(argument, dict) else enumerate(argument)
-    return "\n".join(f"[{index!r}]: {shown(item)}" for index, item in items)[:3000]
+        about = inspect.getdoc(argument) if getattr(argument, "__module__", "") == PROBES else None
+        name = getattr(argument, "__name__", repr(argument))
+        return f"{name}: {about.splitlines()[0].rstrip('.')}" if about else name
+    if sum(leaf.numel() for leaf in _leaves(argument) if isinstance(leaf, torch.Tensor)) <= ONE_LINE:
+        return f"{_mapped(argument, _as_list)!r:.1000}"
+    return "\n".join(f"{path}: {shown(item)}" for path, item in _parts(argument))[:3000]
+
+
+def _as_list(thing: Any) -> Any:
+    if not isinstance(thing, torch.Tensor):
+        return thing
+    return (thing.double().round(decimals=5) if thing.is_floating_point() else thing).tolist()
+
+
+def _parts(thing: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    if not isinstance(thing, dict | list | tuple):
+        yield path, thing
+        return
+    for index, item in thing.items() if isinstance(thing, dict) else enumerate(thing):
+        yield from _parts(item, f"{path}[{index!r}]")
 
 
 def _value(label: str, tensor: torch.Tensor, case: Case) -> Value:

@@ -1,5 +1,6 @@
 """Says what went wrong in one case, as facts. Why it went wrong is for `diagnose` and `explain`."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,8 @@ from tensorgrade.records.key import Accuracy, Case, Close, Distribution, Expecte
 from tensorgrade.records.result import Failure, plain
 from tensorgrade.records.values import NUMBERS, TEXT, Array, Value
 from tensorgrade.records.wire import Call, Outcome, Raised
+
+NEAR = 1000  # allowances; further off than this, nobody wonders whether it was rounding
 
 
 @dataclass(frozen=True)
@@ -64,21 +67,23 @@ def in_words(value: Value | Distribution) -> str:
 
 def _sentence(difference: Difference) -> str:
     check, wanted, actual = difference.check, difference.wanted, difference.actual
-    subject = wanted.label[:1].upper() + wanted.label[1:]
+    subject = re.sub(r"^[a-z]+(?= |$)", lambda word: word[0].capitalize(), wanted.label)  # but not params[0]
     if difference.kind in ("type", "shape"):
         return f"{subject}: expected {in_words(wanted)}, got {in_words(actual)}."
     if difference.kind == "dtype":
         return f"{subject}: expected dtype {wanted.dtype}, got {actual.dtype}."
     if isinstance(check, Accuracy):
-        return f"{subject}: {accuracy(check, actual):.1%} are right, and the mark is {check.at_least:.0%}."
+        return f"{subject}: {accuracy(check, actual):.1%} are right, and at least {check.at_least:.0%} must be."
     if isinstance(check, Distribution):
         return f"{subject}: the values are not distributed as they should be."
     used = shares(check, actual.array)
     worst = tuple(map(int, np.unravel_index(used.argmax(), used.shape)))
-    allowed = f" (± {check.allowance.array[worst]:.1g})" if check.allowance else ""
+    allowed = f" (± {check.allowance.array[worst]:.1g})" if check.allowance and used[worst] < NEAR else ""
     numbers = f"expected {check.value.array[worst].item():.7g}{allowed}, got {actual.array[worst].item():.7g}"
-    if not worst:
+    if used.size == 1:
         return f"{subject}: {numbers}."
+    if (used > 1).sum() == 1:
+        return f"{subject}: one value of {used.size} differs, at {list(worst)}: {numbers}."
     return f"{subject}: {(used > 1).sum()} of {used.size} values differ. The worst is at {list(worst)}: {numbers}."
 
 

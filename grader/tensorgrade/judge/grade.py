@@ -1,6 +1,8 @@
 """Judges one submission. `check`, `grade`, pytest and the hosted graders all come through here."""
 
+import math
 import platform
+import time
 from collections.abc import Collection
 from contextlib import closing, suppress
 
@@ -16,19 +18,27 @@ from tensorgrade.records.result import Result, TaskResult, total
 from tensorgrade.records.submission import NOTHING, Answer, Program
 
 VERSIONS = {"tensorgrade": __version__, "python": platform.python_version()}
+SOUND = ("passed", "ungraded")
+OUT_OF_TIME = "Time ran out before this task was judged. Fix the tasks that ran out of time, then submit again."
 
 
-def judge(key: Key, program: Program, server: Server, student: str, only: Collection[str] = ()) -> Result:
-    """`only` names the tasks to judge, if not all. A fault of the grader's leaves the tasks ungraded."""
+def judge(
+    key: Key, program: Program, server: Server, student: str, only: Collection[str] = (), seconds: float = math.inf
+) -> Result:
+    """`only` names the tasks to judge, if not all. A fault of the grader's leaves the tasks ungraded.
+
+    So does running out of `seconds`, the wall time that a host allows. Half of it is kept for the secret draws.
+    """
+    start = time.monotonic()
     tasks = [task for task in key.tasks if not only or task.name in only]
     result = blank(key, student, server.device)
     result.file, result.problem, result.skipped = program.file, program.problem, program.skipped
     with closing(Session(key, program, server)) as session:
         try:
-            public = {task.name: _public(task, session) for task in tasks}
+            public = {task.name: _public(task, session, start + seconds / 2) for task in tasks}
             for name, verdict in public.items():
                 _add_context(verdict, program.answers.get(name, Answer()), public)
-            result.tasks = [_secret(task, public[task.name], session) for task in tasks]
+            result.tasks = [_secret(task, public[task.name], session, start + seconds) for task in tasks]
         except Broken as error:
             result.tasks = [ungraded(task, "repair", f"The grader failed: {error}.") for task in tasks]
     if session.hello:
@@ -54,7 +64,7 @@ def blank(key: Key, student: str, device: str, failure: str = "") -> Result:
     )
 
 
-def _public(task: Task, session: Session) -> TaskResult:
+def _public(task: Task, session: Session, deadline: float) -> TaskResult:
     program = session.program
     if task.written and program.problem != NOTHING:
         return ungraded(task, "person", task.statement)
@@ -65,6 +75,8 @@ def _public(task: Task, session: Session) -> TaskResult:
         return _blame(zero(task, "missing", f"Nothing named {task.name} is defined."), answer, session)
     if task.gpu and session.server.device == "cpu":
         return ungraded(task, "gpu", "This task needs a GPU, and there was none.")
+    if time.monotonic() > deadline:
+        return ungraded(task, "repair", OUT_OF_TIME)
     used = session.used
     verdict, own_doing = _attempt(task, session)
     if used and not own_doing:  # an earlier task may have left state behind, so a new worker has the last word
@@ -85,10 +97,10 @@ def _attempt(task: Task, session: Session) -> tuple[TaskResult, bool]:
     return verdict, named or verdict.status == "passed" or (verdict.status == "missing" and not reply.raised)
 
 
-def _secret(task: Task, public: TaskResult, session: Session) -> TaskResult:
+def _secret(task: Task, public: TaskResult, session: Session, deadline: float) -> TaskResult:
     if not (task.secret and any(case.passed and not case.example for case in public.cases)):
         return public
-    while True:
+    while time.monotonic() <= deadline:
         used, reply = session.used, None
         with suppress(Stopped):
             reply = session.run(task.secret, task.seconds, secret=True)
@@ -96,6 +108,7 @@ def _secret(task: Task, public: TaskResult, session: Session) -> TaskResult:
         if verdict is public or not used:
             return verdict
         session.close()
+    return ungraded(task, "repair", OUT_OF_TIME)
 
 
 def _blame(verdict: TaskResult, answer: Answer, session: Session) -> TaskResult:
@@ -118,10 +131,10 @@ def _blame(verdict: TaskResult, answer: Answer, session: Session) -> TaskResult:
 
 def _add_context(verdict: TaskResult, answer: Answer, verdicts: dict[str, TaskResult]) -> None:
     verdict.code = answer.code
-    if verdict.status in ("passed", "ungraded"):
+    if verdict.status in SOUND:
         return
     if answer.hint:
         verdict.message += f" {answer.hint}"
-    for name in answer.uses:
-        if name in verdicts and verdicts[name].status not in ("passed", "ungraded"):
-            verdict.notes.append(f"It calls your {name}, which does not pass either. Fix that first.")
+    if failing := [name for name in answer.uses if name in verdicts and verdicts[name].status not in SOUND]:
+        which = "which does not pass either. Fix that" if len(failing) == 1 else "which do not pass either. Fix those"
+        verdict.notes.append(f"It calls your {' and '.join(failing)}, {which} first.")

@@ -45,6 +45,8 @@ def _histogram(difference: Difference, check: Distribution) -> Histogram | None:
     low, high = min(expected[0], actual[0]), max(expected[-1], actual[-1])
     if not np.isfinite(actual).all() or not 0 < high - low < math.inf:
         return None
+    if np.abs(actual - expected).mean() < 0.02 * expected.std():  # alike to the eye: the fault is a dependence
+        return None
     edges = np.linspace(low, high, BINS + 1)
     wanted, found = ((np.histogram(points, edges)[0] / len(points)).round(4).tolist() for points in (expected, actual))
     return Histogram(check.label, edges.tolist(), wanted, found)
@@ -69,6 +71,8 @@ def _heat_map(difference: Difference, check: Close) -> HeatMap | None:
     used = shares(check, actual)
     *plane, _, _ = map(int, np.unravel_index(used.argmax(), used.shape))
     errors = np.where(used > 1, actual.astype(np.float64) - check.value.array, 0.0)[tuple(plane)]
+    if errors.size <= 12 or errors.all():  # the numbers themselves say as much
+        return None
     title = f"{check.value.label}{plane or ''}"
     if max(errors.shape) > CELLS:
         title += f", first {CELLS} rows and columns"

@@ -101,7 +101,7 @@ def _by_cases(task: Task, outcomes: list[Outcome], sources: Mapping[str, str]) -
     result = TaskResult(name=task.name, score=_score(task, cases), max_score=task.points, status="passed", cases=cases)
     rows = list(zip(task.cases, task.public.request.calls, task.public.expected, outcomes))
     # A right curve only covers the expected one, but a right path is worth seeing.
-    plots = [row for row in rows if row[0].plot and (row[0].plot.kind == "path" or not all(passed))]
+    plots = [row for row, ok in zip(rows, passed) if row[0].plot and (row[0].plot.kind == "path" or not ok)]
     drawn: list[Picture | None] = [pictures.plotted(*row) for row in plots]
     if not all(passed):
         misses = [Miss.of(*row, task.any_dtype) for row, ok in zip(rows, passed) if not ok]

@@ -58,8 +58,12 @@ class Value(Struct, array_like=True, frozen=True, gc=False):
             return self.text
         if not self.shape:
             return f"{self.array.item():.7g}" if self.is_float else str(self.array.item())
+        form = f"shape {self.shape}, {self.dtype}"
+        if len(self.shape) > 2 and self.array.size > 1000:  # even its corners would fill a page
+            return form
         body = np.array2string(self.array, 100, precision=5, separator=", ", threshold=150, edgeitems=3)
-        return body if self.dtype in NUMBERS else f"{body}\nshape {self.shape}, {self.dtype}"
+        evident = self.dtype in NUMBERS or (self.dtype == "float32" and len(self.shape) == 1 and self.shape[0] < 6)
+        return body if evident else f"{body}\n{form}"
 
 
 NAMES = {np.dtype(name): name for name in TENSORS}  # `dtype.name` is computed in Python on every use
