@@ -27,7 +27,7 @@ def test_those_who_need_a_person_come_in_order_of_urgency():
 def test_rates_and_scores_leave_out_what_was_not_graded():
     absent = result(failed("relu", status="missing", score=0), student="absent", handed_in=False)
     html = page_of(passed(), passed(), failed("relu"), others=[absent])
-    assert text_of(html, ".rates") == "relu 66% 2 of 3"
+    assert text_of(html, ".rates") == "relu 67% 2 of 3"
     assert select(html, ".distribution")[0]["aria-label"].endswith("0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 2")
     assert text_of(page_of(passed(), ungraded("relu")), ".rates") == "relu 100% 1 of 1"
     assert text_of(page_of(ungraded()), "#table td:nth-child(3)") == "not yet"

@@ -121,3 +121,11 @@ def test_a_written_answer_is_shown_as_text_before_and_after_marking():
     mark = Adjustment(kind="mark", task="explain", before=None, after=2, waiting_for="person")
     for graded in result(task), result(failed("explain", code=task.code), adjustments=[mark]):
         assert "Your answer in cell 4 It is not steep for long." in text_of(student_page(graded))
+
+
+@pytest.mark.parametrize(
+    ("file", "line", "listed"), [("cell 3", 16, False), ("cell 3", 17, True), ("cell 1", 16, True)]
+)
+def test_a_trace_of_one_line_is_listed_unless_the_code_shows_it(file, line, listed):
+    html = task_fragment(failed(status="error", trace=[Excerpt(file, line, "oops()")]))
+    assert bool(select(html, ".trace")) == listed != bool(select(html, ".hit"))

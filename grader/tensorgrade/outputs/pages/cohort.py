@@ -8,7 +8,7 @@ from statistics import fmean, median
 from msgspec.structs import replace
 
 from tensorgrade.outputs.pages.templating import TEMPLATES, page
-from tensorgrade.outputs.pages.text import GIST_LENGTH, verdict
+from tensorgrade.outputs.pages.text import GIST_LENGTH, gist, verdict
 from tensorgrade.records.result import Result, TaskResult, plain
 
 BINS = 10  # of the score distribution; full marks get one more to themselves
@@ -70,7 +70,7 @@ def _way(task: TaskResult) -> tuple[str, str]:
         return "mistake", task.diagnosis.name
     if task.status == "missing":
         return "missing", ""
-    return task.status, task.behaviour or task.message  # code that hangs or crashes has no outputs to compare
+    return task.status, task.behaviour or gist(task)  # code that was stopped has no outputs to compare
 
 
 def concerns(result: Result) -> dict[str, str]:

@@ -32,6 +32,13 @@ def _highlight(code: str) -> str:
     return "".join(parts).rpartition("\n")[0]
 
 
+def shows_all(code: Excerpt | None, trace: Sequence[Excerpt]) -> bool:
+    """Whether the trace is one line of this code, so that the listing's mark says all there is to say."""
+    if not code or len(trace) != 1 or trace[0].file != code.file:
+        return False
+    return 0 <= trace[0].line - code.line <= code.text.rstrip().count("\n")
+
+
 def listing(code: Excerpt, trace: Sequence[Excerpt] = (), *, colour: bool = True) -> Markup:
     """The code, with the lines that the trace passes through marked."""
     marked = {step.line for step in trace if step.file == code.file}

@@ -71,7 +71,7 @@ def _trail(trail: Trail) -> str:
         + plot.dots(expected[:1], "start")
     )
     remark = " (does not move)" if len(set(actual)) == 1 else _off_chart(len(inside) < len(actual))
-    return _svg(trail.title, plot.frame(content, grid=False)) + _LEGEND.format(remark + " &emsp; ● start")
+    return _svg(trail.title, plot.frame(content, grid=False)) + _LEGEND.format(remark + "\N{EM SPACE}● start")
 
 
 def _histogram(histogram: Histogram) -> str:

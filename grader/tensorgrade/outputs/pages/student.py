@@ -2,13 +2,15 @@
 
 import shlex
 
-from tensorgrade.outputs.pages.listing import listing
+from tensorgrade.outputs.pages.listing import listing, shows_all
 from tensorgrade.outputs.pages.pictures import figure
 from tensorgrade.outputs.pages.templating import environment, page, stylesheet
 from tensorgrade.outputs.pages.text import printed_value, verdict
 from tensorgrade.records.result import Excerpt, Result, TaskResult
 
-environment.globals.update(listing=listing, figure=figure, printed_value=printed_value, quote=shlex.quote)
+environment.globals.update(
+    listing=listing, shows_all=shows_all, figure=figure, printed_value=printed_value, quote=shlex.quote
+)
 
 
 def student_page(result: Result) -> str:
