@@ -20,12 +20,13 @@ from tensorgrade.judge.compare import excess
 from tensorgrade.judge.describe import exception_text
 from tensorgrade.judge.diagnose import matching_mistakes
 from tensorgrade.judge.verdict import judge_public
-from tensorgrade.records.key import Accuracy, Draws, Task
+from tensorgrade.records.key import Accuracy, Distribution, Draws, Task
 from tensorgrade.records.values import TEXT, Value
 from tensorgrade.records.wire import Outcome, Reply, Run
 from tensorgrade.worker import devices
 
 RIGHT, WRONG = 0.5, 4.0  # shares of the allowance: right answers stay below the first, mistakes exceed the second
+RIGHT_IF_RANDOM = 0.8  # chance alone takes a right sample past half its allowance once in 20,000 views
 MISTAKE_SEEDS = 5  # students see one public draw, so these only show that a diagnosis is not luck
 TRAINING_SHARE = 10  # a task that is scored by accuracy takes seconds a seed, and gets one seed in this many
 MUTANT_SECONDS = 2  # of CPU time for one case; a mutant that takes longer has lost the end of a loop
@@ -114,9 +115,11 @@ class Validator:
             reply = self._run(answer, draws.request)
             if reply.violation:
                 self._fault(name, f"{name} calls {reply.violation.call}, which is forbidden")
-            for case, outcome, used in zip(self.task.cases, reply.outcomes, self._excesses(draws, reply)):
+            rows = zip(self.task.cases, draws.expected, reply.outcomes, self._excesses(draws, reply))
+            for case, expected, outcome, used in rows:
+                random = any(isinstance(check, Distribution) for check in expected.checks)
                 self.report.worst = max(self.report.worst, used)
-                if used >= RIGHT:
+                if used >= (RIGHT_IF_RANDOM if random else RIGHT):
                     self._fault(name, f"{name} {_how(outcome, used)} on {case.label!r} (seed {seed})")
         return reply
 
