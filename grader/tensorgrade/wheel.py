@@ -30,7 +30,7 @@ def wheel() -> tuple[str, bytes]:
         raise UserError("tensorgrade runs here without being installed. Install it with pip, then try again.") from None
     stem = f"tensorgrade-{installed.version}"
     about = {name: installed.read_text(name) or "" for name in ("METADATA", "entry_points.txt", "licenses/LICENSE")}
-    about["METADATA"] = about["METADATA"].partition("\n\n")[0] + "\n"  # the README follows, and may quote answers
+    about["METADATA"] = about["METADATA"].partition("\n\n")[0].strip() + "\n"  # the README may quote answers
     about["WHEEL"] = f"Wheel-Version: 1.0\nGenerator: tensorgrade\nRoot-Is-Purelib: true\nTag: {TAG}\n"
     files = _package_files() | {f"{stem}.dist-info/{name}": text.encode() for name, text in about.items()}
     record = f"{stem}.dist-info/RECORD"

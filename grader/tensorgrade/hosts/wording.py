@@ -1,6 +1,8 @@
 """A result as the plain text that every host shows."""
 
-from tensorgrade.outputs.pages.text import number, verdict
+from textwrap import dedent
+
+from tensorgrade.outputs.pages.text import number
 from tensorgrade.outputs.terminal import task_text
 from tensorgrade.records.result import Result, TaskResult, plain
 
@@ -24,10 +26,8 @@ def overview(result: Result) -> str:
 
 
 def heading(task: TaskResult) -> str:
-    worth = number(task.max_score)
-    points = f"worth {worth}" if task.score is None else f"{number(task.score)} / {worth}"
-    return f"{task.name}: {verdict(task).words} ({points})"
+    return task_text(task).partition("\n")[0]
 
 
 def details(task: TaskResult) -> str:
-    return plain(task_text(task), DETAILS_LIMIT)
+    return plain(dedent(task_text(task).partition("\n")[2]), DETAILS_LIMIT)
