@@ -3,6 +3,7 @@
 import ast
 import copy
 import inspect
+import re
 import textwrap
 from collections.abc import Callable
 from types import ModuleType
@@ -52,6 +53,7 @@ class Reference:
         else:
             parts.append(f"{indent}raise NotImplementedError")
         signature = textwrap.indent(ast.unparse(head).rpartition("\n")[0], " " * node.col_offset)
+        signature = re.sub(r"(\w: (?:[^=,\[]|\[[^=]*\])+)=", r"\1 = ", signature)  # unparse writes `h: float=0.1`
         return "\n".join([signature, *(parts or [f"{indent}pass"])])
 
     def code(self, task: Task) -> str:

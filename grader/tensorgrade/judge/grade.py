@@ -134,7 +134,7 @@ def _add_context(verdict: TaskResult, answer: Answer, verdicts: dict[str, TaskRe
     if verdict.status in SOUND:
         return
     if answer.hint:
-        verdict.message += f" {answer.hint}"
+        verdict.message = f"{verdict.message} {answer.hint}" if answer.code else answer.hint
     if failing := [name for name in answer.uses if name in verdicts and verdicts[name].status not in SOUND]:
         which = "which does not pass either. Fix that" if len(failing) == 1 else "which do not pass either. Fix those"
         verdict.notes.append(f"It calls your {' and '.join(failing)}, {which} first.")
