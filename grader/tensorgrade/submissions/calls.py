@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tensorgrade.submissions import library
-from tensorgrade.submissions.machine import ANY, Machine, parts
+from tensorgrade.submissions.machine import ANY, Machine, classes, parts
 from tensorgrade.submissions.state import CHANGEABLE, ITEMS, MADE_BY_LIBRARY, NOTHING, Frame, Kind, Thing, Things
 
 OPERANDS = "<operands>"  # a result is no view of them, but `backward` reaches them
@@ -43,7 +43,7 @@ class Caller:
                 found |= self.call_method(callee.fields[ITEMS], callee.name, arguments)
             elif callee.kind in CHANGEABLE:
                 found |= self.call_method({callee}, "__call__", arguments)
-            elif callee.kind == "library" and callee.name != "tensorgrade":
+            elif callee.name != "tensorgrade":  # whose `check` is never run
                 found |= self.call_library(name, arguments)
         return found if callees else self.call_library(name, arguments)
 
@@ -65,7 +65,29 @@ class Caller:
                     found |= self.call({member}, name, _for_member(member, owner, name, arguments))
             else:
                 found |= self.call_inherited(owner, name, arguments)
+        if not owners and name in library.EDITS and arguments.listed:  # list.append(items, 1)
+            machine.store(arguments.listed[0], ITEMS, NOTHING.union(*arguments.listed[1:]))
         return found if owners else self.call_library(name, arguments)
+
+    def call_super(self, instances: Things, name: str, arguments: Arguments) -> Things:
+        found: set[Thing] = set()
+        for instance in list(instances):
+            for cls in self.machine.budget.closure([instance], classes):
+                for method in list(cls.fields.get(name, NOTHING)):
+                    if method.kind == "function" and method.node not in self.stack:
+                        found |= self.invoke(method, arguments.after({instance}))
+            if instance.kind == "opaque" and name != "__init__":
+                found |= self.call_inherited(instance, name, arguments)
+        return found
+
+    def call_accessor(self, owners: Things, name: str, kind: str, given: Things) -> Things:
+        """Runs the getter or the setter of an attribute that is a property."""
+        found: set[Thing] = set()
+        for owner in [it for it in owners if "__class__" in it.fields and it.kind != "class"]:
+            for function in list(self.machine.member(owner, name)):
+                if function.kind == "function" and kind in function.name:
+                    found |= self.invoke(function, Arguments(({owner}, given)))
+        return found
 
     def call_inherited(self, owner: Thing, name: str, arguments: Arguments) -> Things:
         """A method that the student did not write."""
@@ -79,20 +101,25 @@ class Caller:
         if name in library.CONSTANTS:
             return NOTHING
         if owner.kind == "class":  # such as the `apply` of an autograd function
-            return self.construct(owner, arguments)
+            return {self.result("opaque", {owner} | given)}
         if owner.kind not in MADE_BY_LIBRARY:
             items = machine.items({owner}) | given
             return items if name == "get" else {Thing("data" if name in ("copy", "values") else "inert", items)}
         if name in library.COPIES:
             return {self.derive({owner})}
+        if name in library.DRAWS and not self.draws_matter():
+            return self.call_library(name, arguments)
         if name not in library.READS:
             machine.progress.used.add(owner)
             machine.progress.methods.add(name)
             machine.progress.passed.update(given)
-        if name == "__call__":
-            for forward in machine.member(owner, "forward"):
-                given = given | self.call({forward}, name, arguments.after({owner}))
-        return {Thing("inert" if owner.kind == "inert" and name != "__call__" else "opaque", {owner} | given)}
+        if name != "__call__":
+            return {self.result("inert" if owner.kind == "inert" else "opaque", {owner} | given)}
+        for forward in machine.member(owner, "forward"):
+            given = given | self.call({forward}, name, arguments.after({owner}))
+        output = self.result("opaque", given)
+        output.hold(OPERANDS, [owner])
+        return {output}
 
     def call_library(self, name: str, arguments: Arguments) -> Things:
         machine, given = self.machine, arguments.all()
@@ -112,10 +139,18 @@ class Caller:
             return {self.derive(given)}
         if name in library.RECORDS or name.endswith("Loss"):
             return {Thing("data", machine.items(given.intersection(first)).union(*arguments.named.values()))}
-        kind: Kind = "stream" if name in library.STREAMS else "opaque"
-        if "requires_grad" not in arguments.named and (name in library.INERT or (name.islower() and _inert(given))):
-            kind = "inert" if kind == "opaque" else kind
-        return {Thing(kind, given)}
+        inert = "requires_grad" not in arguments.named and (name in library.INERT or (name.islower() and _inert(given)))
+        kind: Kind = "stream" if name in library.STREAMS else "inert" if inert else "opaque"
+        return {self.result(kind, given) if consumed else Thing(kind, given)}
+
+    def result(self, kind: Kind, given: Things) -> Thing:
+        """The result of a library's call that may run the student's code."""
+        self.machine.progress.results.append(result := Thing(kind, given))
+        return result
+
+    def draws_matter(self) -> bool:
+        """Random numbers that functions draw during a loop, as in training, are taken not to change an answer."""
+        return not (self.stack and self.machine.progress.looping)
 
     def derive(self, operands: Things) -> Thing:
         """The result of arithmetic or of copying."""
@@ -123,11 +158,11 @@ class Caller:
         kind: Kind = "inert" if all(thing.kind != "opaque" for thing in operands) else "opaque"
         result = Thing(kind, self.machine.items(containers))
         result.hold(OPERANDS, operands - containers)
-        result.hold("__class__", NOTHING.union(*(thing.fields.get("__class__", NOTHING) for thing in operands)))
+        result.hold("__class__", NOTHING.union(*map(classes, operands)))
         return result
 
     def construct(self, cls: Thing, arguments: Arguments) -> Things:
-        lineage = self.machine.budget.closure([cls], lambda thing: thing.fields.get("__class__", NOTHING))
+        lineage = self.machine.budget.closure([cls], classes)
         instance = Thing("opaque" if any(thing.kind == "library" for thing in lineage) else "data")
         instance.hold("__class__", [cls])
         if not self.machine.member(cls, "__init__"):
@@ -140,7 +175,6 @@ class Caller:
 
     def invoke(self, function: Thing, arguments: Arguments) -> Things:
         node = function.node
-        assert not isinstance(node, ast.ClassDef)
         if self.stack.count(node) >= _MAX_RECURSION:
             return arguments.all()
         positional = [*node.args.posonlyargs, *node.args.args]
@@ -173,15 +207,26 @@ class Caller:
         """Runs, once each, the student's functions and methods that library code could reach during this step."""
         machine, progress = self.machine, self.machine.progress
         done: set[Thing] = set()
+        returned: set[Thing] = set()
+        progress.looping = True  # a library calls them any number of times
         while progress.used - done:
             inside = machine.budget.closure(progress.used, parts)
-            given = Arguments(loose=machine.items(progress.passed) | progress.passed)
+            given = _changeable(machine.items(progress.passed) | progress.passed)
             for thing in inside - done:
                 if thing.kind in ("function", "method"):
-                    self.call({thing}, "", given)
+                    bound = [holder.fields[ITEMS] for holder in inside if thing in holder.fields[ITEMS]]  # by partial
+                    returned |= self.call({thing}, "", Arguments(loose=_changeable(given.union(*bound))))
                 elif thing.kind != "class" and "__class__" in thing.fields:
-                    self.use_operator({thing}, (*progress.methods, *_CALLED_BY_LIBRARIES), given.loose)
+                    returned |= self.use_operator({thing}, (*progress.methods, *_CALLED_BY_LIBRARIES), given)
             done |= inside
+        if returned:
+            answers = Thing("inert", returned)
+            for result in progress.results:
+                result.hold(ITEMS, [answers])
+
+
+def _changeable(things: Things) -> Things:
+    return {thing for thing in things if thing.kind in CHANGEABLE}
 
 
 def _inert(things: Things) -> bool:
@@ -192,5 +237,5 @@ def _for_member(member: Thing, owner: Thing, name: str, arguments: Arguments) ->
     if member.kind != "function" or "staticmethod" in member.name:
         return arguments
     if "classmethod" in member.name:
-        return arguments.after({owner} if owner.kind == "class" else owner.fields.get("__class__", NOTHING))
+        return arguments.after({owner} if owner.kind == "class" else classes(owner))
     return arguments if owner.kind == "class" or name in owner.fields else arguments.after({owner})

@@ -6,12 +6,12 @@ import re
 
 from tensorgrade.records.key import Key
 from tensorgrade.submissions.documents import describe
-from tensorgrade.submissions.reading import Unreadable, is_code
+from tensorgrade.submissions.entries import Unreadable, is_code, why_left_out
 from tensorgrade.submissions.sources import Modules, Shelf, Source, imported_names
 from tensorgrade.submissions.statements import Unit
 
 MAX_CANDIDATES = 30
-_OLD = re.compile(r"(?<![a-z])(old|backup|bak|draft|scratch|starter|template|original|tests?)(?![a-z])")
+_OLD = re.compile(r"(?<![a-z])(old|backup|bak|checkpoint|draft|scratch|starter|template|original|tests?)(?![a-z])")
 
 
 def choose(shelf: Shelf, key: Key) -> tuple[Source, list[str]]:
@@ -25,11 +25,10 @@ def choose(shelf: Shelf, key: Key) -> tuple[Source, list[str]]:
     if len(paths) > 1:
         paths.sort(key=lambda path: (-_mentions(shelf.files[path], key), path.count("/"), path))
     sources: list[Source] = []
-    notes: list[str] = []
+    notes = [reason for path, it in shelf.files.items() if not is_code(path) and (reason := why_left_out(it))]
     for path in paths[:MAX_CANDIDATES]:
         try:
-            if len(sources) < 1 or _mentions(shelf.files[path], key) or path.endswith(".ipynb") or len(paths) < 10:
-                sources.append(shelf.open(path))
+            sources.append(shelf.open(path))
         except Unreadable as error:
             notes += [] if path.endswith("__init__.py") else [str(error)]
     if not sources:
@@ -86,7 +85,7 @@ def _rank(source: Source, answered: set[str], imported: set[Source], key: Key, t
 
 def _survey(source: Source, modules: Modules, tasks: set[str]) -> tuple[set[str], set[Source]]:
     """The tasks that a file answers, itself or through its modules, and those modules."""
-    found = [source, *modules.written.values()]
+    found = [source, *modules.made.values()]
     states: dict[str, bool] = {}
     for current in found:  # grows
         states = attempts(current.units, tasks) | states

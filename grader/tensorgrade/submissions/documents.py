@@ -2,17 +2,15 @@
 
 import json
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
-from tensorgrade.submissions.reading import LEFT_OUT, Unreadable, safe_name
+from tensorgrade.records.result import plain
+from tensorgrade.submissions.entries import Unreadable, safe_name, why_left_out
 
-if TYPE_CHECKING:
-    from nbformat import NotebookNode
-
-MAX_CHARACTERS = 500_000  # of code in one file: 12,000 ordinary lines
-MAX_CELLS = 5000
+# For one file's code: over ten times a long notebook's, and read in a second or two.
+MAX_CHARACTERS, MAX_LINES, MAX_CELLS = 500_000, 20_000, 5000
 _MAX_JSON_ITEMS = 1_000_000  # decoded in a fraction of a second
 
 _NOT_CODE = {
@@ -24,12 +22,13 @@ _NOT_CODE = {
     "an archive other than a zip": rb"\x1f\x8b|Rar!|7z\xbc\xaf",
     "a Git LFS pointer": rb"version https://git-lfs",
 }
-_WRITEFILE = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(?:writefile|file)[ \t]+(-a[ \t]+|--append[ \t]+)?(.+)\n")
+_WRITEFILE = re.compile(r"(?:\s*#.*\n)*\s*%%(?:writefile|file)[ \t]+(-a[ \t]+|--append[ \t]+)?(.+)\n")
 
 
 class Document(NamedTuple):
     sources: dict[str, str]  # a script's text under its name, or each code cell's under "cell 3"
-    written: dict[str, str]  # the files that its %%writefile cells make
+    made: dict[str, str] = {}  # the files that its %%writefile cells make
+    prose: dict[str, str] = {}  # each Markdown cell's text
     notebook: bool = False
 
 
@@ -54,8 +53,8 @@ def describe(content: bytes) -> str | None:
 
 def read_document(name: str, content: bytes) -> Document:
     """Goes by the content, since browsers and students change a file's ending."""
-    if content.startswith(LEFT_OUT):
-        raise Unreadable(content.removeprefix(LEFT_OUT)[:2000].decode(errors="replace"))
+    if reason := why_left_out(content):
+        raise Unreadable(reason)
     if kind := describe(content):
         raise Unreadable(f"{name} is {kind}, not code. Hand in the .py or .ipynb file itself.")
     text = _decode(content)
@@ -66,34 +65,21 @@ def read_document(name: str, content: bytes) -> Document:
     elif text.count("\0", 0, 1000) > 10:  # a stray one or two only spoil their own lines
         raise Unreadable(f"{name} is not a text file. Hand in the .py or .ipynb file itself.")
     else:
-        document = Document({name: _with_newlines(text[: 2 * MAX_CHARACTERS + 2])}, {})
+        document = Document({plain(name): _tidy(text[: 2 * MAX_CHARACTERS + 2])})
     if sum(map(len, document.sources.values())) > MAX_CHARACTERS:
         raise Unreadable(f"{name} has over {MAX_CHARACTERS:,} characters of code. Move pasted data to its own file.")
+    if sum(code.count("\n") + code.count(";") for code in document.sources.values()) > MAX_LINES:
+        raise Unreadable(f"{name} has over {MAX_LINES:,} lines of code. Move pasted data to its own file.")
     return document
-
-
-def read_notebook(content: bytes) -> "NotebookNode | None":
-    """The whole notebook in format 4, outputs included, or None if this is no notebook. It is not validated."""
-    import nbformat
-
-    try:
-        data = json.loads(_decode(content), strict=False)
-        major, minor = (4, 0) if "cells" in data else nbformat.reader.get_version(data)
-        for part in (data, *data.get("cells", ())):
-            part.setdefault("metadata", {})
-        data.setdefault("nbformat_minor", minor)
-        notebook = nbformat.versions[major].to_notebook_json({**data, "nbformat": major}, minor=minor)
-        return nbformat.convert(notebook, 4)
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError, nbformat.ValidationError):
-        return None
 
 
 def _decode(content: bytes) -> str:
     return content.decode(json.detect_encoding(content), errors="replace")
 
 
-def _with_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def _tidy(text: str) -> str:
+    """With plain newlines, and without half a surrogate pair, which no encoding can hold."""
+    return text.encode(errors="replace").decode().replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _read_cells(name: str, text: str) -> Document:
@@ -108,18 +94,25 @@ def _read_cells(name: str, text: str) -> Document:
     if len(cells) > MAX_CELLS:
         raise Unreadable(too_many)
     sources: dict[str, str] = {}
-    written: dict[str, str] = {}
+    made: dict[str, str] = {}
+    prose: dict[str, str] = {}
+    room = MAX_CHARACTERS
     for number, cell in enumerate(cells, 1):
-        source = cell.source or cell.input
-        if cell.cell_type == "code" and source:
-            code = sources[f"cell {number}"] = _with_newlines(source if isinstance(source, str) else "".join(source))
+        source = cell.source or cell.input or ""
+        source = source if isinstance(source, str) else "".join(source)
+        if cell.cell_type != "code":
+            prose[f"cell {number}"] = source
+        elif source:
+            code = sources[f"cell {number}"] = _tidy(source)
+            if (room := room - len(code)) < 0:
+                break
             if "%%" in code and (magic := _WRITEFILE.match(code)):
                 path = safe_name(magic[2].strip().strip("\"'").removeprefix("/content/"))
-                before = written.get(path, "")[:MAX_CHARACTERS] if magic[1] else ""
-                written[path] = before + code[magic.end() :].removesuffix("\n") + "\n"
+                before = made.get(path, "") if magic[1] else ""
+                made[path] = before + code[magic.end() :].removesuffix("\n") + "\n"
     if not sources:
         raise Unreadable(f"{name} has no code cells. Save your work, and hand it in again.")
-    return Document(sources, written, notebook=True)
+    return Document(sources, made, prose, notebook=True)
 
 
 def _decode_notebook(text: str) -> _Notebook:

@@ -6,9 +6,12 @@ from typing import Any
 
 from tensorgrade.submissions import library
 from tensorgrade.submissions.calls import Arguments, Caller
-from tensorgrade.submissions.machine import ANY, Machine
+from tensorgrade.submissions.machine import ANY, Machine, classes
 from tensorgrade.submissions.state import CHANGEABLE, ITEMS, NOTHING, Frame, Thing, Things
 from tensorgrade.submissions.syntax import parse
+
+# The operators whose special method is not named as their node is.
+_OPERATORS: dict[type, str] = {ast.Mult: "mul", ast.MatMult: "matmul", ast.Div: "truediv", ast.USub: "neg"}
 
 
 class Expressions:
@@ -42,7 +45,13 @@ class Expressions:
         else:
             operands = self.value(node.operand, frame)
         changeable = {thing for thing in operands if thing.kind in CHANGEABLE}
-        return {self.caller.derive(changeable)} if changeable else NOTHING
+        if not changeable:
+            return NOTHING
+        return {self.caller.derive(changeable)} | self.operate(changeable, node.op, operands)
+
+    def operate(self, things: Things, operator: ast.AST, operands: Things) -> Things:
+        name = _OPERATORS.get(type(operator)) or type(operator).__name__.lower().removeprefix("bit")
+        return self.caller.use_operator(things, (f"__{name}__", f"__r{name}__", f"__i{name}__"), operands)
 
     def container(self, node: ast.List | ast.Tuple | ast.Set | ast.Dict, frame: Frame) -> Things:
         items = self.children(node, frame)
@@ -85,7 +94,10 @@ class Expressions:
         return NOTHING
 
     def attribute(self, node: ast.Attribute, frame: Frame) -> Things:
-        return self.machine.attribute(self.value(node.value, frame), node.attr)
+        owners = self.value(node.value, frame)
+        return self.machine.attribute(owners, node.attr) | self.caller.call_accessor(
+            owners, node.attr, "property", NOTHING
+        )
 
     def subscript(self, node: ast.Subscript, frame: Frame) -> Things:
         things, index = self.value(node.value, frame), self.value(node.slice, frame)
@@ -124,14 +136,14 @@ class Expressions:
         elif isinstance(target, ast.Attribute):
             owners = self.changeable(target.value, frame)
             if "backends" not in _chain(target):  # the grader fixes cuDNN's and TF32's switches itself
+                self.caller.call_accessor(owners, target.attr, "setter", things)
                 machine.store(owners, target.attr, things)
         elif isinstance(target, ast.Subscript):
             owners = self.changeable(target.value, frame)
             things = things | self.value(target.slice, frame)
             self.caller.use_operator(owners, ("__setitem__", "__delitem__"), things)
-            for owner in list(owners):
-                by_name = owner.kind == "module" or _chain(target.value)[-1:] == ["__dict__"]
-                machine.store({owner}, _spelled(target.slice) if by_name else ITEMS, things)
+            by_name = any(owner.kind == "module" for owner in owners) or _chain(target.value)[-1:] == ["__dict__"]
+            machine.store(owners, _spelled(target.slice) if by_name else ITEMS, things)
 
     def changeable(self, node: ast.expr, frame: Frame) -> Things:
         """The objects that a change to this lands on: its container's, if nothing is known of it."""
@@ -160,18 +172,13 @@ class Expressions:
         if name == "get" and any(thing.kind == "module" for thing in things) and node.args:
             return machine.items(things, _spelled(node.args[0])) | arguments.all()
         if isinstance(callee.value, ast.Call) and _chain(callee.value.func) == ["super"]:
-            return self.call_parent(things, name, arguments)
+            return self.caller.call_super(things, name, arguments)
         return self.caller.call_method(things, name, arguments)
-
-    def call_parent(self, instances: Things, name: str, arguments: Arguments) -> Things:
-        """A method's call already follows every version of it, so only a library's is left."""
-        opaque = [thing for thing in instances if thing.kind == "opaque"]
-        return NOTHING.union(*[self.caller.call_inherited(thing, name, arguments) for thing in opaque])
 
     def reach_outside(self, node: ast.Call, name: str, frame: Frame) -> None:
         """Notes a seed, a random draw or a file that is written, which later statements can depend on."""
         machine, step = self.machine, self.machine.progress.step
-        if name in library.SEEDS or (name in library.DRAWS and machine.last_draw and not self.caller.stack):
+        if name in library.SEEDS or (name in library.DRAWS and machine.last_draw and self.caller.draws_matter()):
             if machine.last_draw not in (None, step):
                 step.after.append(machine.last_draw)
             machine.last_draw = step
@@ -196,7 +203,7 @@ class Expressions:
             case "super", _:
                 return next(iter(frame.names.values()), NOTHING) if frame.names else NOTHING
             case "type", [things]:
-                return NOTHING.union(*(thing.fields.get("__class__", NOTHING) for thing in things))
+                return NOTHING.union(*map(classes, things))
             case "getattr", [things, _, *default]:
                 return machine.attribute(things, _spelled(node.args[1])).union(*default)
             case (("setattr" | "delattr"), [things, _, *new]):
@@ -209,7 +216,9 @@ class Expressions:
                     return self.children(tree.body[0], frame) if name == "eval" and tree.body else NOTHING
                 everything = machine.read_global(frame.scope, ANY)
                 if name == "exec":
-                    machine.bind_global(frame.scope, ANY, NOTHING)
+                    unknown = Thing("unknown code")
+                    unknown.scope = frame.scope
+                    machine.bind_global(frame.scope, ANY, {unknown})
                 return everything if name == "eval" else NOTHING
         return None
 

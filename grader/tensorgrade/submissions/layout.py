@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from tensorgrade.submissions.reading import LEFT_OUT, is_code
+from tensorgrade.submissions.entries import is_code, why_left_out
 from tensorgrade.submissions.sources import Modules
 from tensorgrade.submissions.state import Scope, Step
 
@@ -12,7 +12,7 @@ _MAX_NAME = 255  # bytes in one part of a path, on common file systems
 
 # A helper module runs as the main file does, one statement at a time, so that a fault in one stays there.
 _MODULE = """\
-def _run_statements(statements, module):
+def _run_statements(statements, optional, module):
     import marshal
 
     failed = {{}}
@@ -20,6 +20,8 @@ def _run_statements(statements, module):
         try:
             exec(marshal.loads(code), module)
         except (Exception, SystemExit) as error:
+            if optional and isinstance(error, ImportError):
+                raise
             failed.update(dict.fromkeys(names, error))
 
     def __getattr__(name):
@@ -31,7 +33,7 @@ def _run_statements(statements, module):
         module["__all__"] = [name for name in module["__all__"] if name in module or "__path__" in module]
 
 
-_run_statements({statements!a}, globals())
+_run_statements({statements!a}, {optional}, globals())
 """
 
 
@@ -40,14 +42,15 @@ def module_file(scope: Scope, needed: set[Step]) -> bytes:
     for name, history in scope.history.items():
         for binding in history:
             bound.get(binding.step, []).append(name)
-    return _MODULE.format(statements=[(step.unit.marshalled, names) for step, names in bound.items()]).encode()
+    statements = [(step.unit.marshalled, names) for step, names in bound.items()]
+    return _MODULE.format(statements=statements, optional=scope.optional).encode()
 
 
 def other_files(modules: Modules, code: str, *, all_modules: bool = False) -> dict[str, bytes]:
     """Files whose name, or whose folder's name, stands in a string of the code."""
     main, folder = modules.main, modules.folder
     files = {path.removeprefix(folder): content for path, content in modules.shelf.files.items() if path != main.path}
-    files |= {path: text.encode(errors="replace") for path, text in main.document.written.items()}
+    files |= {path: text.encode(errors="replace") for path, text in main.document.made.items()}
     if not files:
         return {}
     words = set(re.findall(r"\w+", " ".join(re.findall(r"""["'][^"'\n]{1,300}["']""", code))))
@@ -59,7 +62,7 @@ def other_files(modules: Modules, code: str, *, all_modules: bool = False) -> di
         named = [posixpath.splitext(posixpath.basename(path))[0], *path.split("/")[:-1]]
         return any(words.issuperset(re.findall(r"\w+", name)) for name in named)
 
-    return {path: content for path, content in files.items() if wanted(path) and not content.startswith(LEFT_OUT)}
+    return {path: content for path, content in files.items() if wanted(path) and not why_left_out(content)}
 
 
 def writable(files: dict[str, bytes], supplied: dict[str, bytes]) -> dict[str, bytes]:

@@ -12,7 +12,7 @@ def _words(text: str) -> frozenset[str]:
 EDITS = _words(
     "append appendleft extend extendleft insert pop popleft popitem remove clear sort reverse rotate update "
     "setdefault add discard subtract move_to_end difference_update intersection_update symmetric_difference_update "
-    "fill put resize partition itemset setflags"
+    "fill put resize partition itemset setflags __setitem__ __delitem__ __setattr__ __delattr__ __iadd__"
 )
 # Functions that change their first argument.
 EDITS_ARGUMENT = _words(
@@ -42,7 +42,7 @@ INERT = _words(
     "linspace rand randn randint partial vectorize Compose ReLU Sigmoid Tanh Softmax Flatten"
 )
 # Reading the result uses it up.
-STREAMS = _words("iter map filter zip enumerate reversed count cycle chain islice open")
+STREAMS = _words("iter map filter zip enumerate reversed count cycle chain islice open StringIO BytesIO")
 # Settings of the whole process that can change an answer. The grader fixes threads, TF32 and warnings itself.
 SETTINGS = _words(
     "set_default_dtype set_default_tensor_type set_default_device set_grad_enabled set_flush_denormal "
@@ -59,4 +59,4 @@ OUTSIDE = SEEDS | DRAWS | SAVES
 
 
 def edits(method: str) -> bool:
-    return method in EDITS or method.startswith(("__set", "__del", "__i")) or method.rstrip("_") + "_" == method
+    return method in EDITS or (method.endswith("_") and not method.startswith("_"))

@@ -33,10 +33,13 @@ class Progress:
     step: Step
     bound: dict[tuple[Scope, str], Things] = field(default_factory=dict)
     certain: set[str] = field(default_factory=set)  # its own module's names that it has bound on every path here
+    trying: bool = False
+    looping: bool = False
     edited: set[Thing] = field(default_factory=set)
     used: set[Thing] = field(default_factory=set)  # library objects that were called, or had a method called
     passed: set[Thing] = field(default_factory=set)  # the arguments of those calls
     methods: set[str] = field(default_factory=set)  # and the methods' names
+    results: list[Thing] = field(default_factory=list)  # of library calls, which may hold what a callback returns
 
 
 class Machine:
@@ -133,22 +136,25 @@ class Machine:
                 own = self.member(thing, name)
                 found |= thing.fields.get(ANY, NOTHING)
                 if thing.kind != "class" and name not in thing.fields and any(it.kind == "function" for it in own):
-                    is_property = any(it.kind == "function" and "property" in it.name for it in own)
-                    found |= thing.held() if is_property else {Thing("method", [thing], name)}
+                    found.add(Thing("method", [thing], name))
                 elif own or name in thing.fields:
                     found |= own
-                elif thing.kind in MADE_BY_LIBRARY or name == "__dict__":
-                    found.add(thing)
-                elif name in library.EDITS:
+                elif library.edits(name):
                     found.add(Thing("method", [thing], name))
-                elif thing.kind == "data":
+                elif thing.kind == "data" and name != "__dict__":
                     found |= thing.fields[ITEMS]
+                else:
+                    found.add(Thing("inert", [thing]) if thing.kind in ("function", "class") else thing)
         return found
 
-    def member(self, thing: Thing, name: str) -> set[Thing]:
-        """An attribute of the object itself, or of any of its classes that are the student's."""
-        owners = self.budget.closure([thing], _classes) if "__class__" in thing.fields else [thing]
-        return set().union(*(owner.fields.get(name, NOTHING) for owner in owners))
+    def member(self, thing: Thing, name: str) -> Things:
+        """An attribute of the object itself, or of the nearest of its classes that are the student's."""
+        if "__class__" not in thing.fields:
+            return thing.fields.get(name, NOTHING)
+        owners = self.budget.closure(
+            [thing], lambda it: () if it.kind == "class" and name in it.fields else classes(it)
+        )
+        return NOTHING.union(*(owner.fields.get(name, NOTHING) for owner in owners))
 
     def items(self, things: Things, key: str = ANY) -> Things:
         found: set[Thing] = set()
@@ -165,7 +171,8 @@ class Machine:
     def store(self, targets: Things, name: str, things: Things) -> None:
         """Sets an attribute, or an item if `name` is ITEMS."""
         self.budget.spend(len(targets) * (1 + len(things) // 8))
-        for target in targets:
+        # Items of one list are not told apart, so code that turns up among data is taken not to be the target.
+        for target in [thing for thing in targets if thing.kind in CHANGEABLE] or list(targets):
             if target.kind == "module":
                 self.bind_global(target.scope, name or ANY, things)
                 continue
@@ -203,7 +210,7 @@ class Machine:
         module = self.modules[name] = Thing("library" if found is None else "module", name=name)
         if found is not None:
             units, is_package = found
-            module.scope = Scope(name, name if is_package else name.rpartition(".")[0])
+            module.scope = Scope(name, name if is_package else name.rpartition(".")[0], self.progress.trying)
             importer, start = self.progress, len(self.changes)
             self.run_module(module.scope, units)
             self.progress = importer
@@ -220,5 +227,5 @@ def parts(thing: Thing) -> Things:
     return thing.held() if thing.kind in CHANGEABLE else NOTHING
 
 
-def _classes(thing: Thing) -> Things:
+def classes(thing: Thing) -> Things:
     return thing.fields.get("__class__", NOTHING)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -10,7 +11,7 @@ from tensorgrade.submissions.syntax import parse
 _HOLD_CODE = ("time", "capture", "prun")  # these run their code once, in the notebook's own namespace
 _MAX_MAGICS = 50  # in one statement; IPython reads the whole statement again for each
 
-_CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w+)")
+_CELL_MAGIC = re.compile(r"(?:\s*#.*\n)*\s*%%(\w+)")
 _MAGIC = re.compile(r"^[ \t]*(?:[!%?]|>>> |In \[)|=[ \t]*[!%]|\?[ \t]*$", re.MULTILINE)
 _CODELESS = re.compile(r"[!?]|%(?!(?:time|prun|run)\s)|(?:pip3?|conda|cd|ls|mkdir) +[-\w/.~]")
 
@@ -43,9 +44,14 @@ def _manager() -> Any:
     return TransformerManager()
 
 
-class Unwrap(ast.NodeTransformer):
+def unwrap(tree: ast.Module) -> list[ast.stmt]:
     """Replaces the `get_ipython()` calls of a translation, or of a script that nbconvert exported."""
+    with suppress(RecursionError):
+        _Unwrap().visit(tree)
+    return tree.body
 
+
+class _Unwrap(ast.NodeTransformer):
     def visit_Expr(self, node: ast.Expr) -> Any:
         return _held_code(node.value) or self.generic_visit(node)
 
@@ -76,7 +82,9 @@ def _held_code(call: ast.expr) -> list[ast.stmt] | None:
 def _placed(code: str, call: ast.expr) -> list[ast.stmt]:
     tree = parse(code.strip())
     if isinstance(tree, SyntaxError):
+        tree = parse(translate(code) or "")
+    if isinstance(tree, SyntaxError):
         return []
     for node in ast.walk(tree):
         ast.copy_location(node, call)
-    return tree.body
+    return unwrap(tree)

@@ -8,13 +8,14 @@ from tensorgrade.records.result import Excerpt, plain
 from tensorgrade.records.submission import Answer, Program, Statement
 from tensorgrade.submissions import layout
 from tensorgrade.submissions.choosing import MAX_CANDIDATES, attempts, choose
+from tensorgrade.submissions.entries import Unreadable
 from tensorgrade.submissions.hints import name_hint, signature_hint
-from tensorgrade.submissions.reading import Unreadable
 from tensorgrade.submissions.slicing import Slicer
-from tensorgrade.submissions.sources import Modules, Shelf, Source
+from tensorgrade.submissions.sources import Modules, Shelf, Source, imported_names
 from tensorgrade.submissions.state import Scope, Step, TooInvolved
 from tensorgrade.submissions.statements import Unit
 from tensorgrade.submissions.tracing import trace
+from tensorgrade.submissions.written import written_answer
 
 # As much as a person will read on a page.
 _MAX_SKIPPED, _MAX_NOTES, _MAX_FAULTS = 100, 10, 3
@@ -39,7 +40,7 @@ def load_program(files: dict[str, bytes], key: Key, main: str | None = None) -> 
     program.sources |= source.document.sources
     program.files = layout.writable(program.files, key.files)
     program.notes = [plain(note, _NOTE_LENGTH) for note in (notes + program.notes)[:_MAX_NOTES]]
-    program.answers = {task.name: program.answers.get(task.name) or Answer() for task in key.tasks}
+    program.answers |= {task.name: _written(task.name, source, shelf) for task in key.tasks if task.written}
     return program
 
 
@@ -66,7 +67,7 @@ def _sliced(modules: Modules, key: Key) -> Program:
             program.sources |= found[1].document.sources if found[1] else {}
     unneeded = [step.unit for scope in scopes.values() for step in scope.steps if step not in needed]
     program.skipped = _skipped(unneeded, key)
-    faults = [unit.fault for unit in unneeded if unit.error is not None][:_MAX_FAULTS]
+    faults = [unit.fault for unit in unneeded if unit.is_broken][:_MAX_FAULTS]
     program.notes += [f"No task needs the code that has this fault. {fault}" for fault in faults]
     return program
 
@@ -85,21 +86,26 @@ def _whole(modules: Modules, key: Key) -> Program:
 
 
 def _imports_for_missing(modules: Modules, missing: set[str]) -> tuple[list[Unit], list[str]]:
-    """Imports for the tasks that only another script, or a %%writefile cell, defines."""
+    """Imports for the tasks that only another script, or a %%writefile cell, answers."""
     imports, notes = [], []
     nearby = [path for path in modules.paths if path.startswith(modules.folder)] if missing else []
-    found: dict[str, tuple[bool, str, Source]] = {}
     for path in nearby[:MAX_CANDIDATES]:
-        name = path.removeprefix(modules.folder).removesuffix(".py")
-        if "." not in name and not modules.shelf.is_supplied(path) and (source := modules.open(path)):
-            for task, finished in attempts(source.module_units, missing).items():
-                if task not in found or finished > found[task][0]:
-                    found[task] = finished, name.replace("/", "."), source
-    for task, (_, module, source) in found.items():
-        node = ast.fix_missing_locations(ast.ImportFrom(module, [ast.alias(task)], 0))
-        imports.append(Unit("<import>", 1, "", node))
-        notes.append(f"{task} was taken from {source.path}, since {modules.main.path} does not define it.")
+        module = path.removeprefix(modules.folder).removesuffix(".py").replace("/", ".")
+        if modules.shelf.is_supplied(path) or not (source := modules.open(path)):
+            continue
+        for task, finished in attempts(source.module_units, missing).items():
+            if finished and modules.find(module):
+                missing = missing - {task}
+                imports.append(_import(module, task))
+                notes.append(f"{task} was taken from {source.path}, since {modules.main.path} does not define it.")
+                if path in modules.made and module not in imported_names(modules.main.units):
+                    # The cell was never run as a module, so it may lean on the notebook's imports.
+                    source.module_units = [_import("__main__", "*"), *source.module_units]
     return imports, notes
+
+
+def _import(module: str, name: str) -> Unit:
+    return Unit("<import>", 1, "", ast.fix_missing_locations(ast.ImportFrom(module, [ast.alias(name)], 0)))
 
 
 def _describe(name: str, main: Scope, steps: set[Step], key: Key) -> Answer:
@@ -109,13 +115,20 @@ def _describe(name: str, main: Scope, steps: set[Step], key: Key) -> Answer:
     defining.sort(key=lambda unit: isinstance(unit.node, ast.ImportFrom))
     if defining:
         unit = defining[0]
-        answer.code = Excerpt(plain(unit.file, _NOTE_LENGTH), unit.line, plain(unit.text, _CODE_LENGTH))
+        answer.code = Excerpt(unit.file, unit.line, plain(unit.text, _CODE_LENGTH))
         hint = signature_hint(unit.node, key.starters[name]) if unit.node else ""
     else:
         defined = [it for it, things in main.now.items() if any(one.kind in ("function", "class") for one in things)]
         hint = name_hint(name, [step.unit for step in main.steps], defined, key.starters)
     answer.hint = plain(hint, _NOTE_LENGTH)
     return answer
+
+
+def _written(task: str, chosen: Source, shelf: Shelf) -> Answer:
+    for source in dict.fromkeys([chosen, *shelf.opened.values()]):
+        if excerpt := written_answer(task, source.document):
+            return Answer(code=Excerpt(excerpt.file, excerpt.line, plain(excerpt.text, _CODE_LENGTH)))
+    return Answer()
 
 
 def _statement(unit: Unit) -> Statement:
@@ -130,7 +143,7 @@ def _skipped(units: list[Unit], key: Key) -> list[Excerpt]:
             case ast.FunctionDef() | ast.ClassDef() | ast.Pass() | ast.Expr(ast.Constant(str())):
                 continue
         first, more, _ = unit.text[: 2 * _SKIPPED_LENGTH].strip().partition("\n")
-        if len(shown) < _MAX_SKIPPED and "tensorgrade" not in first and f"\n{first}\n" not in f"\n{key.imports}\n":
+        if len(shown) < _MAX_SKIPPED and "tensorgrade" not in first and first not in ("", *key.imports.split("\n")):
             text = plain(first + " …" * len(more), _SKIPPED_LENGTH)
-            shown[unit.file, unit.line] = Excerpt(plain(unit.file, _NOTE_LENGTH), unit.line, text)
+            shown[unit.file, unit.line] = Excerpt(unit.file, unit.line, text)
     return list(shown.values())

@@ -10,6 +10,7 @@ from tensorgrade.submissions.state import END, Scope, Step, Thing
 from tensorgrade.submissions.statements import Unit
 
 _DYNAMIC = frozenset(("globals", "eval", "exec"))
+_REFLECTION = frozenset(("getattr", "vars", "__dict__"))
 _SPELLED_GLOBAL = re.compile(r"""globals\(\)(?:\[|\.get\()["'](\w+)["']|["'](\w+)["'] (?:not )?in globals\(\)""")
 
 
@@ -69,6 +70,8 @@ class Reach:
         if thing.kind == "module":
             self._modules.append(thing.scope)
             self._read_attributes([thing.scope], self._attributes)
+        elif thing.kind == "unknown code" and self.calls:
+            self._read(thing.scope, ANY)
         elif thing.kind == "function" and self.calls and thing.unit not in self.units:
             self.units.add(thing.unit)
             names, attributes = thing.unit.later
@@ -82,10 +85,8 @@ class Reach:
     def _read_attributes(self, modules: list[Scope], attributes: set[str] | frozenset[str]) -> None:
         for scope in modules:
             self.machine.budget.spend(1 + len(attributes) // 8)
-            everything = scope.wildcards and attributes
-            for name in (
-                [ANY] if {"getattr", "vars", "__dict__"} & attributes else everything or scope.now.keys() & attributes
-            ):
+            names = attributes if scope.wildcards else scope.now.keys() & attributes
+            for name in names if _REFLECTION.isdisjoint(attributes) else [ANY]:
                 self._read(scope, name)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from tensorgrade.submissions.documents import MAX_CHARACTERS, Document, read_document
-from tensorgrade.submissions.reading import Unreadable
+from tensorgrade.submissions.entries import Unreadable
 from tensorgrade.submissions.statements import Unit, split_document
 
 MAX_PARSED = 2 * MAX_CHARACTERS  # in a whole submission
@@ -63,12 +63,12 @@ class Modules:
         self.shelf = shelf
         self.main = main
         self.folder = posixpath.join(posixpath.dirname(main.path), "")
-        self.written = {
-            self.folder + path: Source(path, Document({path: text}, {}))
-            for path, text in main.document.written.items()
+        self.made = {
+            self.folder + path: Source(path, Document({path: text}))
+            for path, text in main.document.made.items()
             if path.endswith(".py")
         }
-        self.paths = [*self.written, *(path for path in shelf.scripts if path != main.path)]
+        self.paths = [*self.made, *(path for path in shelf.scripts if path != main.path)]
         self.found: dict[str, tuple[str, Source | None] | None] = {}  # by module: where to lay it out, and its code
         self._roots: dict[str, str] = {}
 
@@ -102,7 +102,7 @@ class Modules:
 
     def open(self, path: str) -> Source | None:
         try:
-            return self.written.get(path) or self.shelf.open(path)
+            return self.made.get(path) or self.shelf.open(path)
         except Unreadable:  # as an empty __init__.py is
             return None
 

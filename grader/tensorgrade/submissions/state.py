@@ -17,6 +17,7 @@ Kind = Literal[
     "class",
     "method",  # bound to the objects that it holds
     "module",  # one of the submission's own
+    "unknown code",  # what `exec` may have defined
     "library",  # a whole package, and everything in it
 ]
 MADE_BY_LIBRARY = ("opaque", "inert", "stream")
@@ -24,7 +25,7 @@ CHANGEABLE = ("data", *MADE_BY_LIBRARY)
 ITEMS = ""  # the field for whatever an object holds under no known attribute
 
 END = sys.maxsize  # the time at which tasks are called
-MAX_WORK = 400_000  # nodes and objects visited: about half a second, and 20 times what a long notebook takes
+MAX_WORK = 200_000  # nodes and objects visited: under a second, and 100 times what a training notebook takes
 
 
 class TooInvolved(Exception):
@@ -46,14 +47,14 @@ class Thing:
     """An object. Numbers, strings and other constants are not modelled, since nothing changes them."""
 
     __slots__ = ("fields", "frame", "kind", "name", "node", "scope", "unit", "writers")
-    node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef
+    node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
     frame: "Frame"  # where a function was defined
-    unit: Unit  # that defines a function or class
-    scope: "Scope"  # of a module
+    unit: Unit  # that defines a function
+    scope: "Scope"  # of a module, or of unknown code
 
     def __init__(self, kind: Kind, items: Iterable["Thing"] = (), name: str = "") -> None:
         self.kind = kind
-        self.name = name
+        self.name = name  # of a module or method; a function has its decorators' names, and a class its bases'
         self.fields: dict[str, set[Thing]] = {ITEMS: set(items)}
         self.writers: list[Step] = []
 
@@ -80,6 +81,7 @@ class Scope:
 
     name: str
     package: str = ""  # for relative imports
+    optional: bool = False  # imported inside a `try`, which has to see its ImportError
     steps: list[Step] = field(default_factory=list)
     now: dict[str, Things] = field(default_factory=dict)
     history: dict[str, list[Binding]] = field(default_factory=dict)

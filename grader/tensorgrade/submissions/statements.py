@@ -5,7 +5,6 @@ import __future__
 import ast
 import marshal
 import re
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -14,18 +13,11 @@ from types import CodeType
 from tensorgrade.records.result import plain
 from tensorgrade.submissions import magics
 from tensorgrade.submissions.documents import Document
-from tensorgrade.submissions.syntax import compile_statement, global_names, inner_code, parse
+from tensorgrade.submissions.salvage import Unparsed, pieces
+from tensorgrade.submissions.syntax import MAX_STATEMENT, compile_statement, global_names, inner_code
 
-MAX_STATEMENT = 100_000  # characters; the compiler's work is quadratic in some things, such as keyword arguments
-MAX_ERRORS = 100  # in one script or cell; finding the end of each can take a pass over the rest
 _CACHED_CHARACTERS, _CACHED_CELLS = 4000, 512  # a tree takes about 100 bytes a character, and most cells are short
 
-_STARTS = r"\n(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)"
-_START = re.compile(rf"(?<!\\){_STARTS}")
-_TOKEN = re.compile(
-    r"""#.*|'''(?:[^\\]|\\[\s\S])*?'''|\"\"\"(?:[^\\]|\\[\s\S])*?\"\"\"|'(?:[^\\'\n]|\\[\s\S])*'?"""
-    rf"""|"(?:[^\\"\n]|\\[\s\S])*"?|\\\n|(?P<open>[(\[{{])|(?P<close>[)\]}}])|(?P<start>{_STARTS})"""
-)
 _DEFINED = re.compile(r"^[ \t]*(?:async +)?(?:def|class)[ \t]+(\w+)", re.MULTILINE | re.IGNORECASE)
 _ASSIGNED = re.compile(r"^[ \t]*(\w[\w, ]{0,200})(?::[^=\n]{0,200})?=(?!=)|\b(?:import|as)[ \t]+(\w+)", re.MULTILINE)
 
@@ -65,10 +57,15 @@ class Unit:
         inner = list(inner_code(self.code)) if isinstance(self.code, CodeType) else []
         return frozenset().union(*map(global_names, inner)), frozenset().union(*(code.co_names for code in inner))
 
+    @property
+    def is_broken(self) -> bool:
+        """Whether it is seen to have a fault without compiling it."""
+        return self.error is not None or isinstance(self.node, ast.Return)
+
     @cached_property
     def meant_to_bind(self) -> list[str]:
         """The names that the text seems to define, for when it cannot be parsed."""
-        if self.text.startswith(("def", "class", "async", "@")):
+        if self.text.startswith(("def ", "class ", "async ", "@")):
             return _DEFINED.findall(self.text)[:1]
         assigned = " ".join(" ".join(names) for names in _ASSIGNED.findall(self.text))
         return _DEFINED.findall(self.text) + re.findall(r"\w+", assigned)
@@ -91,9 +88,9 @@ def _split(file: str, text: str, flags: int, main: bool) -> list[Unit]:
     lines = text.split("\n")
     units = []
     span, shown = (0, 0), ""
-    for piece in _pieces(file, text):
-        if isinstance(piece, Unit):
-            units.append(piece)
+    for piece in pieces(text, main=main):
+        if isinstance(piece, Unparsed):
+            units.append(Unit(file, piece.line, piece.text, error=piece.error))
             continue
         for node, place in _flatten(piece, file, main):
             first = min([place.lineno, *(decorator.lineno for decorator in getattr(place, "decorator_list", ()))])
@@ -109,75 +106,6 @@ def _split(file: str, text: str, flags: int, main: bool) -> list[Unit]:
 
 
 _split_cached = lru_cache(maxsize=_CACHED_CELLS)(_split)
-
-
-def _parse(text: str) -> list[ast.stmt] | SyntaxError:
-    tree = parse(text)
-    if isinstance(tree, SyntaxError):
-        return tree
-    try:
-        return (magics.Unwrap().visit(tree) if "get_ipython" in text else tree).body
-    except RecursionError:
-        return tree.body
-
-
-def _pieces(file: str, text: str) -> Iterator[ast.stmt | Unit]:
-    """The statements that parse, and a unit for each stretch of text that does not."""
-    if not isinstance(whole := _parse(text), SyntaxError):
-        yield from whole
-        return
-    text = textwrap.dedent(text) + "\n"  # as IPython does to a cell
-    start, line, errors = 0, 1, 0
-    while start < len(text):
-        ends = _possible_ends(text, start) if errors < MAX_ERRORS else [len(text)]
-        for end in ends:
-            piece = text[start:end]
-            found = _parse_piece(piece)
-            if not isinstance(found, SyntaxError):
-                break
-        if isinstance(found, SyntaxError):
-            errors += 1
-            yield Unit(file, line, piece.rstrip(), error=_moved(found, line - 1, piece.rstrip().count("\n") + 1))
-        elif found is None:
-            end = start + re.match(r"(?:.*\\\n)*.*\n?", piece).end()  # type: ignore[union-attr]
-            yield Unit(file, line, text[start:end].rstrip())
-        else:
-            yield from (ast.increment_lineno(node, line - 1) for node in found)
-        start, line = end, line + text.count("\n", start, end)
-
-
-def _parse_piece(piece: str) -> list[ast.stmt] | SyntaxError | None:
-    found = _parse(piece)
-    if not isinstance(found, SyntaxError):
-        return found
-    if magics.is_codeless(piece):
-        return None
-    translation = magics.translate(piece) if len(piece) <= MAX_STATEMENT else None
-    return found if translation is None else _parse(translation)
-
-
-def _possible_ends(text: str, start: int) -> list[int]:
-    """Where the statement ends if its quotes and brackets pair up, and then where it ends if they do not."""
-    header = start
-    while (unindented := _START.search(text, header)) and text[header] == "@":
-        header = unindented.end()
-    nearest = unindented.end() if unindented else len(text)
-    if text[start] in "!%":
-        return [nearest]
-    depth, paired = 0, len(text)
-    for token in _TOKEN.finditer(text, start):
-        depth += (token.lastgroup == "open") - (token.lastgroup == "close")
-        may_end = token.lastgroup == "start" and token.end() >= nearest
-        if may_end and (depth <= 0 or text.startswith(("def ", "class "), token.end())):
-            paired = token.end()
-            break
-    return [paired, nearest] if paired != nearest else [nearest]
-
-
-def _moved(error: SyntaxError, by: int, lines: int) -> SyntaxError:
-    moved = type(error)(re.sub(r"(?<=line )\d+", lambda number: str(int(number[0]) + by), error.msg))
-    moved.lineno = min(error.lineno or 1, lines) + by
-    return moved
 
 
 def _flatten(node: ast.stmt, file: str, main: bool) -> Iterator[tuple[ast.stmt, ast.stmt | ast.expr]]:

@@ -5,10 +5,10 @@ import dis
 import re
 import symtable
 import sys
-import warnings
 from collections.abc import Iterator
 from types import CodeType
 
+MAX_STATEMENT = 100_000  # characters; the compiler's work is quadratic in some things, such as keyword arguments
 _TOO_DEEP = "this is too long or too deeply nested for Python"
 _MAX_FINALLY = 4  # nested; the compiler copies a `finally` block for each way out, so its work is exponential
 
@@ -22,7 +22,7 @@ def parse(text: str) -> ast.Module | SyntaxError:
     try:
         # Python 3.10 overflows the C stack while it builds a very deep tree, but checks the depth of a symbol table.
         if sys.version_info < (3, 11) and len(text) > 5000:
-            _check_depth(text)
+            symtable.symtable(text, "<submission>", "exec")
         return ast.parse(text, "<submission>")
     except SyntaxError as error:
         return error
@@ -32,17 +32,11 @@ def parse(text: str) -> ast.Module | SyntaxError:
         return SyntaxError(_TOO_DEEP)
 
 
-def _check_depth(text: str) -> None:
-    symtable.symtable(text, "<submission>", "exec")
-
-
 def compile_statement(node: ast.stmt, text: str, file: str, flags: int) -> CodeType | SyntaxError:
     try:
         if text.count("finally") > _MAX_FINALLY and _finally_depth(node) > _MAX_FINALLY:
             raise RecursionError
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return compile(ast.Module([node], []), file, "exec", flags, dont_inherit=True, optimize=0)
+        return compile(ast.Module([node], []), file, "exec", flags, dont_inherit=True, optimize=0)
     except SyntaxError as error:
         return error
     except (RecursionError, MemoryError, ValueError, SystemError):

@@ -7,7 +7,8 @@ from typing import Any
 from tensorgrade.submissions import library
 from tensorgrade.submissions.calls import Arguments, Caller
 from tensorgrade.submissions.expressions import Expressions
-from tensorgrade.submissions.machine import ANY, FindModule, Machine, Progress
+from tensorgrade.submissions.imports import imported_modules, trace_import, trace_import_from
+from tensorgrade.submissions.machine import FindModule, Machine, Progress, classes
 from tensorgrade.submissions.state import CHANGEABLE, ITEMS, NOTHING, Frame, Scope, Step, Thing, Things
 from tensorgrade.submissions.statements import Unit
 
@@ -28,10 +29,10 @@ class _Tracer:
         self.caller = Caller(self.machine, self.run_body)
         self.expressions = Expressions(self.machine, self.caller, self.run)
         self.value = self.expressions.value
-        self.looping = False
 
     def run_module(self, scope: Scope, units: list[Unit]) -> None:
         machine = self.machine
+        definition: Step | None = None
         for unit in units:
             step = Step(unit, scope)
             scope.steps.append(step)
@@ -43,6 +44,10 @@ class _Tracer:
                 for name in unit.meant_to_bind:
                     machine.bind_global(scope, name, NOTHING)
             machine.finish_step()
+            if isinstance(unit.node, ast.FunctionDef | ast.ClassDef) or unit.text.startswith(("def ", "class ", "@")):
+                definition = step
+            elif unit.is_broken and "return" in unit.text and definition and definition.unit.file == unit.file:
+                definition.after.append(step)  # the rest of that function, cut off by a wrong indent
 
     def run_body(self, function: Thing, frame: Frame) -> None:
         if isinstance(function.node, ast.Lambda):
@@ -94,7 +99,7 @@ class _Tracer:
         old, operand = self.value(node.target, frame), self.value(node.value, frame)
         changeable = {thing for thing in old if thing.kind in CHANGEABLE}
         self.machine.store(changeable, ITEMS, self.machine.items({it for it in operand if it.kind == "data"}))
-        self.caller.use_operator(changeable, (f"__i{type(node.op).__name__[:3].lower()}__",), operand)
+        self.expressions.operate(changeable, node.op, operand)
         new = {self.caller.derive(operand)} if any(thing.kind in CHANGEABLE for thing in operand) else NOTHING
         self.expressions.assign(node.target, changeable | new, frame)
 
@@ -115,20 +120,23 @@ class _Tracer:
         self.machine.progress.certain = certain
 
     def loop(self, node: ast.For | ast.AsyncFor | ast.While, frame: Frame) -> None:
-        before, looping = set(self.machine.progress.certain), self.looping
-        self.looping = True
+        progress = self.machine.progress
+        before, looping, progress.looping = set(progress.certain), progress.looping, True
         for _ in range(1 if looping else 2):  # the second round sees what the first left in its variables
             if isinstance(node, ast.While):
                 self.value(node.test, frame)
             else:
                 self.expressions.assign(node.target, self.expressions.iterate(self.value(node.iter, frame)), frame)
             self.run(node.body, frame)
-            self.machine.progress.certain = set(before)
-        self.looping = looping
+            progress.certain = set(before)
+        progress.looping = looping
         self.maybe(node.orelse, frame)
 
     def attempt(self, node: ast.Try, frame: Frame) -> None:
+        progress = self.machine.progress
+        trying, progress.trying = progress.trying, True
         self.maybe(node.body + node.orelse, frame)
+        progress.trying = trying
         for handler in node.handlers:
             self.value(handler.type, frame)
             self.maybe(handler.body, frame)
@@ -166,12 +174,11 @@ class _Tracer:
         if "import" in frame.unit.text and not self.caller.stack:
             for inner in ast.walk(node):
                 if isinstance(inner, ast.Import | ast.ImportFrom):
-                    function.hold("<imports>", self.imported_modules(inner, frame))
+                    function.hold("<imports>", imported_modules(self.machine, inner, frame))
         self.machine.bind(frame, node.name, self.decorate(function, node.decorator_list, frame))
 
     def definition(self, node: ast.ClassDef, frame: Frame) -> None:
-        cls = Thing("class")
-        cls.node, cls.unit = node, frame.unit
+        cls = Thing("class", name=" ".join(base.id for base in node.bases if isinstance(base, ast.Name)))
         bases: Things = NOTHING.union(*[self.value(base, frame) for base in node.bases])
         keywords = NOTHING.union(*[self.value(keyword.value, frame) for keyword in node.keywords])
         if not bases and any(not isinstance(base, ast.Name) or base.id != "object" for base in node.bases):
@@ -184,8 +191,8 @@ class _Tracer:
             for method in things:
                 if method.kind == "function" and method.frame.names is names:
                     method.frame = frame  # a method does not see the names of its class
-        for parent in self.machine.budget.closure(bases | keywords, lambda it: it.fields.get("__class__", NOTHING)):
-            is_metaclass = parent.kind == "class" and any(getattr(it, "id", "") == "type" for it in parent.node.bases)  # type: ignore[union-attr]
+        for parent in self.machine.budget.closure(bases | keywords, classes):
+            is_metaclass = parent.kind == "class" and "type" in parent.name.split()
             for hook in ("__new__", "__init__") if is_metaclass else ("__init_subclass__",):
                 for function in parent.fields.get(hook, NOTHING):
                     self.caller.call({function}, hook, Arguments(loose={cls}))
@@ -195,7 +202,7 @@ class _Tracer:
         things: Things = {thing}
         for node in reversed(decorators):
             decorator = self.value(node, frame)
-            thing.name += f" {getattr(node, 'id', '')}{getattr(node, 'attr', '')}"  # "staticmethod" and the like
+            thing.name += f" {getattr(node, 'id', '')}{getattr(node, 'attr', '')}"
             if isinstance(node, ast.Attribute) and node.attr == "register":
                 self.machine.store(self.value(node.value, frame), ITEMS, things)
             if own := {it for it in decorator if it.kind in _CODE}:
@@ -206,42 +213,11 @@ class _Tracer:
                     self.caller.call({made}, "", Arguments((things,)))
         return things
 
-    def imported_modules(self, node: ast.Import | ast.ImportFrom, frame: Frame) -> list[Thing]:
-        """Imports each module that the statement names."""
-        if isinstance(node, ast.Import):
-            return [self.machine.module(name.name) for name in node.names]
-        package = frame.scope.package.rsplit(".", node.level - 1)[0] if node.level else ""
-        path = ".".join(filter(None, (package, node.module)))
-        inner = [f"{path}.{name.name}" for name in node.names]
-        module = self.machine.module(path)
-        if module.kind == "library":
-            return [module]
-        return [module, *(self.machine.module(name) for name in inner if self.machine.find_module(name))]
-
     def imports(self, node: ast.Import, frame: Frame) -> None:
-        for name, module in zip(node.names, self.imported_modules(node, frame)):
-            top, dot, _ = name.name.partition(".")
-            if name.asname or not dot:
-                self.machine.bind(frame, name.asname or top, {module})
-            else:  # adds to what earlier imports of the package gave
-                self.machine.read(frame, top)
-                self.machine.bind(frame, top, {self.machine.module(top)})
-            self.machine.note_submodule(name.name)
+        trace_import(self.machine, node, frame)
 
     def imports_from(self, node: ast.ImportFrom, frame: Frame) -> None:
-        machine, module = self.machine, self.imported_modules(node, frame)[0]
-        for name in node.names:
-            if name.name != "*":
-                machine.bind(frame, name.asname or name.name, machine.attribute({module}, name.name))
-                machine.note_submodule(f"{node.module}.{name.name}")
-            elif module.kind == "library":
-                machine.bind_global(frame.scope, ANY, NOTHING)
-            else:
-                machine.read_global(module.scope, "__all__")
-                frame.scope.wildcards.append((machine.progress.step, module.scope))
-                machine.budget.spend(len(module.scope.now))
-                for public, things in list(module.scope.now.items()):
-                    frame.scope.now[public] = things | frame.scope.now.get(public, NOTHING)
+        trace_import_from(self.machine, node, frame)
 
 
 _HANDLERS: dict[type, Callable[[_Tracer, Any, Frame], None]] = {
