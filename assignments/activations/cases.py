@@ -78,7 +78,10 @@ def binary_cross_entropy(draw: Drawer) -> Iterator[Case]:
     yield Case("one example", draw.uniform(1, low=0.5, high=2), torch.zeros(1))
     signs, targets = torch.tensor([1, -1, 1, -1, 1]), torch.tensor([1.0, 0, 0, 1, 1])  # right and wrong, both ways
     yield Case("a batch", signs * draw.uniform(5, low=0.5, high=2), targets)
-    yield Case("confident, up to ±20", signs * draw.uniform(5, low=18, high=20), targets)
+    # Once σ(z) rounds to 1, the gradient of ln(1 - σ(z)) depends on how σ is written, and would split one mistake
+    # into many. So that corner is judged by value alone.
+    yield Case("confident about positive examples", signs * draw.uniform(5, low=18, high=20), torch.ones(5))
+    yield Case("confident, up to ±20", signs * draw.uniform(5, low=18, high=20), targets).without_gradients()
     yield Case("logits in the thousands", signs * huge(draw, 5).abs(), targets).without_gradients()
 
 

@@ -138,6 +138,11 @@ for walk in (descent, newton):
         edit=[IN_PLACE, ("[x0]", "[x0.clone()]"), ("append(x)", "append(x.clone())")],
     )
 descent.mistake("The learning rate has no effect on your steps.", name="lr_ignored", edit=("lr * ", ""))
+descent.mistake(
+    "You stop once the minimum is reached. Take exactly `steps` steps.",
+    name="stops_early",
+    edit=("x = x -", "if grad(x).norm() < 1e-5: break\n        x = x -"),
+)
 descent.variant()(variants.descent_into_a_buffer)
 descent.variant(name="copies", edit=[IN_PLACE, ("x0, [x0]", "x0.clone(), [x0]"), ("append(x)", "append(x.clone())")])
 STEP = "torch.linalg.solve(hessian(x), grad(x))"
