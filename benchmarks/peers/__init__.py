@@ -1,0 +1,1 @@
+"""The same assignment and the same class, graded by tensorgrade and by its peers."""
