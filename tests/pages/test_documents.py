@@ -108,3 +108,7 @@ def test_a_very_long_notebook_is_cut_and_says_so():
 
 def test_unreadable_work_has_a_page():
     assert "nothing to show" in text_of(work_page("", ""))
+
+
+def test_a_notebook_under_another_name_is_shown_as_one():
+    assert text_of(work_page(notebook(code()), "work.ipynb.txt"), ".code_cell") == "answer = 42"

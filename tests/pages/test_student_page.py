@@ -16,8 +16,9 @@ def test_the_top_has_the_score_and_the_first_task_that_was_tried_and_fails():
     missing = failed("step", status="missing", score=0, diagnosis=None)
     html = student_page(result(missing, passed(), failed(), failed("elu")))
     assert text_of(html, ".score") == "4 / 8"
-    assert text_of(html, ".lead") == "Start with softmax exp overflows. Which shift leaves softmax unchanged?"
-    assert text_of(html, ".lead p code") == "exp"
+    assert text_of(html, ".lead") == "Start with softmax Wrong answer (no shift), which costs 1 point. Then elu, step."
+    assert text_of(html, "#softmax .hint p") == "exp overflows. Which shift leaves softmax unchanged?"
+    assert text_of(html, "#softmax .hint code") == "exp"
     assert "work.ipynb" in text_of(html, "header")
 
 

@@ -18,11 +18,9 @@ def student_page(result: Result) -> str:
     for task in result.tasks:
         groups[verdict(task, result.adjustments).tone].append(task)
     # Later tasks build on earlier ones, so the place to start is the earliest that was tried and fails.
-    first = min(groups["bad"], key=lambda task: task.status == "missing", default=None)
+    groups["bad"].sort(key=lambda task: task.status == "missing")
     pending = sum(task.max_score for task in groups["wait"])
-    return page(
-        "student.html", ("task", "pictures", "student"), result=result, groups=groups, first=first, pending=pending
-    )
+    return page("student.html", ("task", "pictures", "student"), result=result, groups=groups, pending=pending)
 
 
 def task_fragment(task: TaskResult) -> str:

@@ -53,8 +53,8 @@ class _Notebook(msgspec.Struct):
 
 
 def work_page(text: str, file: str) -> str:
-    """A notebook or a script, by the file's name. None of its scripts run, and nothing is fetched."""
-    if file.lower().endswith(".ipynb"):
+    """A notebook or a script. None of its scripts run, and nothing is fetched."""
+    if file.lower().endswith(".ipynb") or text.startswith("{"):  # no script begins so
         body, remark = _notebook(text)
     else:
         body, remark = (_script(text), "") if text else (Markup(), "There is nothing to show.")
