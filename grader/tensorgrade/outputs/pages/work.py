@@ -47,9 +47,12 @@ class _Cell(msgspec.Struct):
     attachments: dict[str, dict[str, Text]] | None = None
 
 
-class _Notebook(msgspec.Struct):
+class _Sheet(msgspec.Struct):
     cells: list[Any] = []
-    worksheets: list["_Notebook"] = []  # format 3
+
+
+class _Notebook(_Sheet):
+    worksheets: list[_Sheet] = []  # format 3
 
 
 def work_page(text: str, file: str) -> str:
