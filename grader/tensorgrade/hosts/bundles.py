@@ -20,7 +20,7 @@ from tensorgrade.records.key import Key, encode_key
 from tensorgrade.wheel import wheel, zipped
 
 MANIFEST = "bundle.json"
-GRADER_MB = 320  # the judge and the fork server with torch, measured, less the pages that the kernel can drop
+GRADER_MB = 352  # the judge and the fork server were measured at 325 on cnn_training; the rest is for the host
 SPARE_SECONDS = 30  # before the host's own limit, at which it would discard the results
 UNFINISHED = "it broke, or ran out of time or memory"
 
