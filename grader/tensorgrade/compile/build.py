@@ -71,7 +71,7 @@ class Compiler:
                 raise UserError(f"{place}: answers may import {name}, but it is not installed here. Install it.")
         checks = [check for task in tasks if task.public for case in task.public.expected for check in case.checks]
         views = 2 * sum(
-            len(check.quantiles) for check in checks if isinstance(check, Distribution)
+            len(check.quantiles) + 1 for check in checks if isinstance(check, Distribution)
         )  # public and secret
         if views * 2 * distribution.ALPHA > distribution.FALSE_FAILURES:
             raise UserError(f"{place}: there are too many random values to keep false failures under one in a million.")

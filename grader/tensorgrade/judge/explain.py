@@ -4,12 +4,14 @@ Each states something that holds on every failing public case, and then where su
 They are tried from the most to the least specific.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from tensorgrade.judge import patterns
 from tensorgrade.judge.compare import Difference, form
 from tensorgrade.judge.describe import Miss, in_words
+from tensorgrade.judge.randomness import explain_random
 from tensorgrade.records.key import Accuracy, Case, Task
 from tensorgrade.records.result import Diagnosis
 from tensorgrade.records.values import TEXT
@@ -109,6 +111,10 @@ def _pattern(evidence: Evidence) -> Diagnosis | None:
     return patterns.shared_by(evidence.misses) if evidence.firsts else None
 
 
+def _random(evidence: Evidence) -> Diagnosis | None:
+    return explain_random(evidence.firsts)
+
+
 def _low_accuracy(evidence: Evidence) -> Diagnosis | None:
     if not evidence.all_are(lambda d: isinstance(d.check, Accuracy) and d.kind == "values"):
         return None
@@ -117,7 +123,7 @@ def _low_accuracy(evidence: Evidence) -> Diagnosis | None:
     return Diagnosis("low_accuracy", check.hint)
 
 
-_WHAT = (_changes_input, _returns_none, _gradient, _wrong_form, _low_accuracy, _pattern)
+_WHAT = (_changes_input, _returns_none, _gradient, _wrong_form, _low_accuracy, _random, _pattern)
 
 
 def _where(evidence: Evidence) -> Diagnosis | None:
@@ -129,8 +135,8 @@ def _where(evidence: Evidence) -> Diagnosis | None:
     miss = min(evidence.misses, key=lambda miss: len(_right_before(miss)))
     right = _right_before(miss)
     if miss.call.probe:
-        if not right:
-            return None
+        if not right or not all(re.search(r"\d", label) for label in (right[-1], miss.wrong[0].wanted.label)):
+            return None  # only numbered observations are steps in time
         hint = f'In every case, your answer is right at first. It first goes wrong at "{miss.wrong[0].wanted.label}"'
         return Diagnosis("first_difference", f'{hint}, just after "{right[-1]}". What is new at that point?')
     wrong = {d.wanted.label for miss in evidence.misses for d in miss.wrong}

@@ -1,13 +1,12 @@
-"""Ways in which wrong numbers relate to the right ones: a sign, a factor, a transpose, a spread."""
+"""Ways in which wrong numbers relate to the right ones: a sign, a factor, a transpose."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from tensorgrade.judge import distribution
 from tensorgrade.judge.compare import Difference, shares
-from tensorgrade.judge.describe import Miss, quantiles_of
-from tensorgrade.records.key import Close, Distribution
+from tensorgrade.judge.describe import Miss
+from tensorgrade.records.key import Close
 from tensorgrade.records.result import Diagnosis
 from tensorgrade.records.values import Array
 
@@ -20,8 +19,6 @@ def shared_by(misses: list[Miss]) -> Diagnosis | None:
     firsts = [miss.wrong[0] for miss in misses]
     if any(d.kind in ("type", "dtype") for d in firsts):
         return None
-    if all(isinstance(d.check, Distribution) and d.kind == "values" for d in firsts):
-        return _random(firsts)
     if all(map(not_finite, firsts)):
         return Diagnosis(
             "not_finite",
@@ -35,7 +32,8 @@ def shared_by(misses: list[Miss]) -> Diagnosis | None:
     if all(d.kind == "shape" for d in firsts):
         return _shape(firsts[0])
     if all(isinstance(d.check, Close) and d.kind == "values" for d in firsts):
-        return _factor(misses) or _offset(firsts) or _region(misses) or _reordered(firsts) or _slight(firsts)
+        found = _truncated(firsts) or _factor(misses) or _offset(firsts) or _region(misses)
+        return found or _reordered(firsts) or _unfilled(firsts) or _slight(firsts)
     return None
 
 
@@ -161,20 +159,45 @@ def _offset(firsts: list[Difference]) -> Diagnosis | None:
     return Diagnosis("constant_offset", f"Your values are all {words}. Look for a term that is extra or missing.")
 
 
-def _region(misses: list[Miss]) -> Diagnosis | None:
-    """Whether the wrong elements all lie in one kind of place, while many others are right."""
-    shared: set[str] | None = None
-    wrong_count = right_count = 0
-    for miss in misses:
-        d = miss.wrong[0]
-        assert isinstance(d.check, Close)
-        wrong = shares(d.check, d.actual.array) > 1
-        names = {name for name, region in _regions(miss, wrong.shape).items() if not (wrong & ~region).any()}
-        shared = names if shared is None else shared & names
-        wrong_count, right_count = wrong_count + wrong.sum(), right_count + (~wrong).sum()
-    if not shared or min(wrong_count, right_count) < 2 * ENOUGH:
+def _truncated(firsts: list[Difference]) -> Diagnosis | None:
+    pairs = list(map(_numbers, firsts))
+    if not all(np.array_equal(actual, np.trunc(expected)) for expected, actual in pairs):
         return None
-    return Diagnosis("wrong_in_places", f"Your values are wrong only {min(shared)}, and right elsewhere.")
+    if not (any(actual.any() for _, actual in pairs) and _varied(firsts)):
+        return None
+    return Diagnosis("truncated", "Your values have lost their fractions. Are they stored in an integer tensor?")
+
+
+def _unfilled(firsts: list[Difference]) -> Diagnosis | None:
+    wrong = np.concatenate([d.actual.array[_wrong(d)] for d in firsts])
+    if wrong.any() or wrong.size < 2 * ENOUGH or not all(d.actual.is_float for d in firsts):
+        return None
+    return Diagnosis(
+        "left_at_zero",
+        "Every wrong value of yours is exactly 0, and the others are right. Do your loops and masks reach them all?",
+    )
+
+
+def _wrong(d: Difference) -> Array:
+    assert isinstance(d.check, Close)
+    return shares(d.check, d.actual.array) > 1
+
+
+def _region(misses: list[Miss]) -> Diagnosis | None:
+    """A kind of place that holds all the wrong elements and hardly any right ones."""
+    wrongs = [_wrong(miss.wrong[0]) for miss in misses]
+    regions = [_regions(miss, wrong.shape) for miss, wrong in zip(misses, wrongs)]
+    wrong = np.concatenate(wrongs, axis=None)
+    for name in regions[0]:
+        if all(name in found for found in regions):
+            inside = np.concatenate([found[name] for found in regions], axis=None)
+            if (
+                min(inside.sum(), (~inside).sum()) >= 2 * ENOUGH
+                and not wrong[~inside].any()
+                and wrong[inside].mean() > 0.7
+            ):
+                return Diagnosis("wrong_in_places", f"Your values are wrong only {name}, and right elsewhere.")
+    return None
 
 
 def _regions(miss: Miss, shape: tuple[int, ...]) -> dict[str, Array]:
@@ -182,8 +205,7 @@ def _regions(miss: Miss, shape: tuple[int, ...]) -> dict[str, Array]:
     if len(shape) > 1 and min(shape[-2:]) > 0:
         border = np.ones(shape, bool)
         border[..., 1:-1, 1:-1] = False
-        if border.mean() < 0.8:
-            regions["along the border"] = border
+        regions["along the border"] = border
     for x in miss.call.tensors:
         if x.shape == shape and x.is_float:
             regions[f"where {x.label} is negative"] = x.array < 0
@@ -213,36 +235,3 @@ def _slight(firsts: list[Difference]) -> Diagnosis | None:
         "Your values are close, but further off than rounding explains. Look for a small term that the statement does "
         "not have or has elsewhere, or for a rounded constant.",
     )
-
-
-def _random(firsts: list[Difference]) -> Diagnosis | None:
-    found = [_one_random(d) for d in firsts]
-    return found[0] if all(diagnosis.name == found[0].name for diagnosis in found) else None
-
-
-def _one_random(d: Difference) -> Diagnosis:
-    assert isinstance(d.check, Distribution)
-    again = d.again or d.actual
-    wrong = {view for view, used in distribution.excesses(d.check, d.actual, again).items() if used > 1}
-    if d.actual.data == again.data:
-        return Diagnosis(
-            "not_random", "Two calls gave exactly the same values. Each call must draw afresh, without setting a seed."
-        )
-    if not wrong & {distribution.VALUES, distribution.SIZES}:
-        return Diagnosis(
-            "not_independent",
-            "Your values have the right distribution, but are not independent of one another. Does every element get "
-            "a draw of its own?",
-        )
-    expected, actual = d.check.quantiles[0].array, quantiles_of(d.actual)
-    # A twentieth of a standard deviation is several times the sampling noise of the smallest sample allowed.
-    if abs(actual.mean() - expected.mean()) > 0.05 * max(expected.std(), actual.std()):
-        return Diagnosis("wrong_mean", "Your values are centred in the wrong place. Compare the two means.")
-    ratio = actual.std() / expected.std()
-    if abs(ratio - 1) > 0.02:
-        return Diagnosis(
-            "wrong_spread",
-            f"The standard deviation of your values is {ratio:.2g} times the right one in the case shown. Work out the "
-            "variance that your code gives, and compare it with the statement's.",
-        )
-    return Diagnosis("wrong_distribution", "Your values have the right mean and spread, but another distribution.")

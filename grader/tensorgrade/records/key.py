@@ -28,6 +28,7 @@ class Distribution(Struct, tag=True, array_like=True):
     dtype: str
     shape: tuple[int, ...]
     quantiles: list[Value]  # one for each view of `judge.distribution.views`
+    tails: Value  # the lowest values and the highest
 
 
 class Accuracy(Struct, tag=True, array_like=True):
