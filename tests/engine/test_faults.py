@@ -38,6 +38,7 @@ BODIES = {
     "turns off gradients": ("torch.set_grad_enabled(False); torch.set_default_dtype(torch.half)", "failed"),
     "breaks torch": ("torch.Tensor.mean = torch.randn = None", "failed"),
     "breaks a global": ("global Average, moments; Average = None; del moments", "failed"),
+    "bends torch": ("torch.Tensor.mean = torch.Tensor.sum", "failed"),
     "closes stdout": ("import sys; sys.stdout.close()", "failed"),
 }
 
@@ -50,6 +51,15 @@ def test_a_fault_costs_one_task(judged, body, status):
     assert squash.score == 0
     assert squash.message
     assert {task.status for task in tasks.values()} == {"passed"}
+
+
+def test_data_that_one_task_changes_is_fresh_for_the_next(judged):
+    code = """
+    ONE = torch.ones(1)
+    def squash(x): return ONE.mul_(2) * x
+    def moments(x, power=1): return (x**power).mean(0) * ONE, x * x[0]
+    """
+    assert [task.status for task in judged(code).values()] == ["failed", "passed", "passed", "passed"]
 
 
 def test_a_wild_error_message_is_shortened_and_cleaned(judged):

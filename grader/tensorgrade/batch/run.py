@@ -1,6 +1,8 @@
 """Grades a whole class."""
 
+import importlib
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,7 +50,13 @@ def grade_class(job: Job, place: Place, progress: Progress) -> Summary:
     folder = RunFolder(job.out)
     submissions = find_submissions(job.submissions, job.source.name, job.roster, exclude=job.out)
     with folder.lock():
-        key = load_key(job.source, folder.seed(job.source.name, job.seed), folder.private / "key")
+        with ThreadPoolExecutor(1) as thread:  # the compiler is a process, and this one has imports to do meanwhile
+            compiling = thread.submit(
+                load_key, job.source, folder.seed(job.source.name, job.seed), folder.private / "key"
+            )
+            warm_up()
+            importlib.import_module("pandas")
+        key = compiling.result()
         policy = read_policy(job.out, {task.name: task.points for task in key.tasks}, submissions, folder.results())
         graded = list(progress(place(job, key, policy, submissions), len(submissions)))
         removed = folder.retire_all_but([submission.student for submission in submissions])
@@ -66,7 +74,6 @@ def confined_grader(job: Job, key: Key, policy: Policy, server: Server) -> Grade
     """Raises UserError if submissions cannot be confined on this machine."""
     isolation.protect_judge()
     server.configure(key, [*job.source.secrets, job.submissions, job.out, shared_cache()])
-    warm_up()
     found = isolation.measure(server)
     if not job.unconfined:
         found.require()

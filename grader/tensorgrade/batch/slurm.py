@@ -126,7 +126,7 @@ def _grade_share(device: str, job: Job, key: Key, policy: Policy, share: list[Su
         signal.signal(number, signal.SIG_DFL)
     try:
         _require_shared(share)
-        with start_server(device) as server:
+        with start_server(device, keep_warm=True) as server:
             return list(grade_here(server, job, key, policy, share))
     except UserError as error:  # trying again would not help
         return error

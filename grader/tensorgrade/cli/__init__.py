@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is instant."""
 
+import os
 import sys
 
 import click
@@ -22,6 +23,7 @@ for module in (student, grading, instructor, authoring, hosts):
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or importing NumPy starts an idle thread for each core
     try:
         commands(prog_name="tensorgrade")
     except (UserError, OSError) as error:

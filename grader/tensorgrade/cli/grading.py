@@ -72,7 +72,7 @@ def grade(
 def _on_this_machine(device: str) -> Iterator["Place"]:
     from tensorgrade.judge.servers import start_server
 
-    with start_server(device) as server:
+    with start_server(device, keep_warm=True) as server:
         from tensorgrade.batch.run import grade_here  # while the server imports torch
 
         yield partial(grade_here, server)

@@ -53,7 +53,8 @@ def describe(miss: Miss) -> tuple[str, Failure]:
 
 def exception_text(raised: Raised) -> str:
     where = f" ({raised.frames[-1].file}, line {raised.frames[-1].line})" if raised.frames else ""
-    words = "it ran out of memory" if raised.kind == "MemoryError" else raised.message.strip()
+    starved = raised.kind == "MemoryError" or "can't allocate memory" in raised.message
+    words = "your code asked for more memory than a submission may use" if starved else raised.message.strip()
     return plain(f"{raised.kind}: {words}" if words else raised.kind, 1000) + plain(where, 300)
 
 

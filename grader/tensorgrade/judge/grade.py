@@ -2,6 +2,7 @@
 
 import math
 import platform
+import re
 import time
 from collections.abc import Collection
 from contextlib import closing, suppress
@@ -18,6 +19,8 @@ from tensorgrade.records.result import Result, TaskResult, total
 from tensorgrade.records.submission import NOTHING, Answer, Program
 
 VERSIONS = {"tensorgrade": __version__, "python": platform.python_version()}
+# Writes to a global, to an attribute of anything but `self`, or to a setting of a library.
+_SETS_STATE = re.compile(r"global|setattr|exec\(|__dict__|__enter__|\.set_?[a-z]+|(?<!self)\.\w+ *[-+*/]?=(?!=)")
 SOUND = ("passed", "ungraded")
 OUT_OF_TIME = "Time ran out before this task was judged. Fix the tasks that ran out of time, then submit again."
 
@@ -79,7 +82,8 @@ def _public(task: Task, session: Session, deadline: float) -> TaskResult:
         return ungraded(task, "repair", OUT_OF_TIME)
     used = session.used
     verdict, own_doing = _attempt(task, session)
-    if used and not own_doing:  # an earlier task may have left state behind, so a new worker has the last word
+    # An earlier task may have left state behind, and then a new worker has the last word.
+    if used and not own_doing and (verdict.status != "failed" or _may_share_state(task, program)):
         session.close()
         verdict, _ = _attempt(task, session)
     return _blame(verdict, answer, session)
@@ -95,6 +99,17 @@ def _attempt(task: Task, session: Session) -> tuple[TaskResult, bool]:
     verdict = judge_public(task, reply, session.program.sources)
     named = verdict.diagnosis is not None and verdict.diagnosis.named
     return verdict, named or verdict.status == "passed" or (verdict.status == "missing" and not reply.raised)
+
+
+def _may_share_state(task: Task, program: Program) -> bool:
+    """Whether another answer could change this one's values. If not, a second worker would cost a fifth of a run."""
+    others = {index for name, answer in program.answers.items() if name != task.name for index in answer.needs}
+    shared = others.intersection(program.answers[task.name].needs)
+    return (
+        any(not program.statements[index].text.startswith(("import ", "from ")) for index in shared)
+        or any(_SETS_STATE.search(program.statements[index].text) for index in others)
+        or any(name.endswith(".py") for name in program.files)
+    )
 
 
 def _secret(task: Task, public: TaskResult, session: Session, deadline: float) -> TaskResult:

@@ -26,8 +26,11 @@ def can_fork() -> bool:
 
 
 def start_server(device: str = "cpu", *, keep_warm: bool = False) -> "Server":
-    """Returns at once, so that torch is imported while the caller does other work. Use it as a context manager."""
-    return ForkServer(device) if can_fork() and device != "mps" else Spawner(device, keep_warm)
+    """Returns at once, so that torch is imported while the caller does other work. Use it as a context manager.
+
+    `keep_warm` spends time up front to make each later worker cheaper.
+    """
+    return ForkServer(device, keep_warm) if can_fork() and device != "mps" else Spawner(device, keep_warm)
 
 
 class Server:
@@ -59,6 +62,7 @@ class Server:
         environment = {name: os.environ[name] for name in INHERITED if name in os.environ} | ONE_THREAD
         environment |= {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, path)), "PYTHONHASHSEED": "0"}
         environment |= {"USER": "student", "HOME": os.sep, "MPLBACKEND": "Agg", "MALLOC_ARENA_MAX": "1"}
+        environment["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # a heap of huge pages is quicker to fill and to fork
         if self.device == "cpu":
             environment["CUDA_VISIBLE_DEVICES"] = ""
         else:  # asking for a GPU must not start CUDA before the fork, and matrix products must repeat
@@ -70,13 +74,19 @@ class Server:
 class ForkServer(Server):
     """Processes forked from the judge may ask for workers too: each request is one packet."""
 
-    def __init__(self, device: str) -> None:
+    def __init__(self, device: str, keep_warm: bool) -> None:
         super().__init__(device)
         self.requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs, open(os.devnull, "r+b") as nothing:
             descriptor = theirs.fileno()
             self.process = self._launch(
-                "server", str(descriptor), pass_fds=[descriptor], stdin=nothing, stdout=nothing, cwd=os.sep
+                "server",
+                str(descriptor),
+                "warm" if keep_warm else "",
+                pass_fds=[descriptor],
+                stdin=nothing,
+                stdout=nothing,
+                cwd=os.sep,
             )
 
     def configure(self, key: Key, hidden: Iterable[Path] = ()) -> None:

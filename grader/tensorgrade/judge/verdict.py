@@ -60,12 +60,10 @@ def judge_secret(task: Task, public: TaskResult, reply: Reply | None) -> TaskRes
 
 
 def trace(frames: Sequence[Frame | None], sources: Mapping[str, str]) -> list[Excerpt]:
-    found = []
-    for frame in dict.fromkeys(frames):  # recursion repeats them
-        if frame and frame.file in sources:
-            line = "".join(sources[frame.file].split("\n")[frame.line - 1 : frame.line])
-            found.append(Excerpt(plain(frame.file), frame.line, plain(line.strip(), 300)))
-    return found
+    # Recursion and comprehensions repeat lines.
+    places = dict.fromkeys((frame.file, frame.line) for frame in frames if frame and frame.file in sources)
+    texts = ("".join(sources[file].split("\n")[line - 1 : line]) for file, line in places)
+    return [Excerpt(plain(file), line, plain(text.strip(), 300)) for (file, line), text in zip(places, texts)]
 
 
 def _without_cases(task: Task, reply: Reply, sources: Mapping[str, str]) -> TaskResult | None:

@@ -33,6 +33,7 @@ class Statement(Struct):
     code: bytes  # marshalled
     file: str
     line: int
+    text: str
 
 
 class Answer(Struct, kw_only=True):

@@ -93,14 +93,14 @@ def _imports_for_missing(modules: Modules, missing: set[str]) -> tuple[list[Unit
         module = path.removeprefix(modules.folder).removesuffix(".py").replace("/", ".")
         if modules.shelf.is_supplied(path) or not (source := modules.open(path)):
             continue
-        for task, finished in attempts(source.module_units, missing).items():
-            if finished and modules.find(module):
-                missing = missing - {task}
-                imports.append(_import(module, task))
-                notes.append(f"{task} was taken from {source.path}, since {modules.main.path} does not define it.")
-                if path in modules.made and module not in imported_names(modules.main.units):
-                    # The cell was never run as a module, so it may lean on the notebook's imports.
-                    source.module_units = [_import("__main__", "*"), *source.module_units]
+        tasks = [task for task, finished in attempts(source.module_units, missing).items() if finished]
+        if tasks and modules.find(module):
+            missing = missing.difference(tasks)
+            imports += [_import(module, task) for task in tasks]
+            notes.append(f"Taken from {source.path}, since {modules.main.path} has none: {', '.join(tasks)}.")
+            if path in modules.made and module not in imported_names(modules.main.units):
+                # The cell was never run as a module, so it may lean on the notebook's imports.
+                source.module_units = [_import("__main__", "*"), *source.module_units]
     return imports, notes
 
 
@@ -132,7 +132,7 @@ def _written(task: str, chosen: Source, shelf: Shelf) -> Answer:
 
 
 def _statement(unit: Unit) -> Statement:
-    return Statement(unit.marshalled, unit.file, unit.line)
+    return Statement(unit.marshalled, unit.file, unit.line, unit.text)
 
 
 def _skipped(units: list[Unit], key: Key) -> list[Excerpt]:

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+import numpy.random  # NumPy would otherwise import it anew in every worker
 import torch
 
 from tensorgrade.records.wire import TEXT_LIMIT, Call, Frame, Outcome, Raised, Reply, Run

@@ -125,9 +125,11 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the workers and their folders go too
     gc.disable()  # a collection would write to every page that the workers share
     private = namespaces.enter()  # only a process without threads may, so it comes before torch
-    from tensorgrade.worker import canary, session  # noqa: F401  (workers cannot read this package)
+    from tensorgrade.worker import canary, session, warming  # noqa: F401  (workers cannot read this package)
 
     warnings.simplefilter("ignore")
+    if "warm" in sys.argv:
+        warming.warm_up()
     if message := requests.recv(MESSAGE_LIMIT):
         setup = msgspec.msgpack.decode(message, type=Setup)
         server = Server(requests, setup, Sandbox(setup, private))
