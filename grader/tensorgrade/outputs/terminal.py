@@ -116,7 +116,7 @@ def _total(result: Result) -> Text:
 def _rows(task: TaskResult, width: int, prints: bool) -> Iterator[tuple[str, RenderableType]]:
     if failure := task.failure:
         failing = sum(not case.passed for case in task.cases)
-        among = f"  (the smallest that fails; {failing} of {len(task.cases)} do)" if failing > 1 else ""
+        among = f"  (smallest of {failing} that fail)" if failing > 1 else ""
         yield "Case", Text.assemble(plain(failure.case), (among, "dim"))
         if failure.inputs:
             yield "Input", Group(*(_assignment(name, value) for name, value in failure.inputs.items()))

@@ -4,8 +4,10 @@ import os
 import shlex
 import subprocess
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from tensorgrade.course import KIT_KEY
 from tensorgrade.errors import UserError
 from tensorgrade.files import write_atomically
 from tensorgrade.hosts import github
@@ -15,7 +17,7 @@ from tensorgrade.outputs.junit import junit_xml
 from tensorgrade.outputs.pages import student_page
 from tensorgrade.records.result import Result, TaskResult, encode_result
 from tensorgrade.student.checking import Work, judge_work, obstacle
-from tensorgrade.submissions.reading import is_code
+from tensorgrade.student.finding import CODE
 
 
 @dataclass(frozen=True)
@@ -31,18 +33,19 @@ class Check:
 
     def __post_init__(self) -> None:
         for path in (self.json, self.junit, self.html):
-            if path and path.suffix.lower() != ".json" and is_code(path.name):  # as in `check --html answers.py`
+            if path and path.name.lower().endswith((*CODE, KIT_KEY)):  # as in `check --html answers.py`
                 raise UserError(f"A report would replace {path}. Give the report a name of its own.")
 
     def run(self, work: Work, server: Server) -> Result:
         """Judges, writes the reports and shows the result. Raises UserError if there is none to show."""
-        result = judge_work(work, server, self.tasks)
+        screen = terminal.console()
+        with screen.status("Checking", spinner="line"):
+            result = judge_work(work, server, self.tasks)
         for path, view in ((self.json, encode_result), (self.junit, junit_xml), (self.html, student_page)):
             if path:
                 write_atomically(path, view(result))
         if not (why := obstacle(result)):
-            rerun = lambda task: self._rerun(task, server.device)  # noqa: E731
-            terminal.show_result(terminal.console(), result, rerun, prints=self.prints)
+            terminal.show_result(screen, result, partial(self._rerun, device=server.device), prints=self.prints)
         github.report(result, work.file)
         if why:
             raise UserError(why)

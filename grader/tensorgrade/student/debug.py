@@ -19,7 +19,7 @@ from tensorgrade.worker.forbid import Guard
 from tensorgrade.worker.runner import Inputs, seed_everything
 from tensorgrade.worker.session import Session
 
-KEYS = "p EXPRESSION prints, n runs a line, s steps into a call, l lists the code, c goes on, q quits."
+KEYS = "p x: print x    n: next line    s: step in    l: list    c: continue    q: quit"
 
 
 class Debugger(pdb.Pdb):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from tensorgrade.course import KIT_KEY, Source, available, find_assignment
+from tensorgrade.course import KIT_KEY, SPEC, Source, available, find_assignment
 from tensorgrade.errors import UserError
 from tensorgrade.records.key import read_key
 
@@ -44,7 +44,7 @@ def _name(kit: Source) -> str:
 
 
 def _is_work(path: Path) -> bool:
-    return path.name not in (KIT_KEY, "spec.py") and (path.is_file() or path.suffix.lower() in CODE)
+    return path.name not in (KIT_KEY, SPEC) and (path.is_file() or path.suffix.lower() in CODE)
 
 
 def _existing(text: str) -> Path:

@@ -13,22 +13,26 @@ HANDOUT = "handout.html"
 _WIDTH = 118  # with "# ", that of the references' docstrings
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
-# A report leaves a skipped statement off its list if the statement's first line mentions tensorgrade.
+# A function, so that it binds no name that an answer might use, and a report has no skipped statement to list.
 _SET_UP = f"""\
-if "google.colab" in str(get_ipython()):  # a new Colab runtime has neither tensorgrade nor the kit
-    import glob
+def set_up_tensorgrade():
+    # A new Colab runtime has neither tensorgrade nor the kit. Anywhere else, this does nothing.
+    import glob, sys
 
-    import google.colab.files
+    if "google.colab" in sys.modules:
+        from google.colab import files
 
-    while not (glob.glob("{KIT_KEY}") and glob.glob("tensorgrade-*-any.whl")):
-        print("Choose two files of your kit: {KIT_KEY} and the one that ends in .whl")
-        google.colab.files.upload()
-    %pip install --quiet ./tensorgrade-*-any.whl
-    from tensorgrade.student.kit import unpack_supplied
+        while not (glob.glob("{KIT_KEY}") and glob.glob("tensorgrade-*-any.whl")):
+            print("Choose two files of your kit: {KIT_KEY} and the one that ends in .whl")
+            files.upload()
+        %pip install --quiet ./tensorgrade-*-any.whl
+        from tensorgrade.student.kit import unpack_supplied
 
-    unpack_supplied()
+        unpack_supplied()
 
-import tensorgrade"""
+
+set_up_tensorgrade()
+import tensorgrade  # Not found? Install it from the kit, as README.md says. It is not on PyPI."""
 
 
 def script(key: Key) -> str:
