@@ -26,6 +26,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or importing NumPy starts an idle thread for each core
     try:
         commands(prog_name="tensorgrade")
+    except SystemExit as stop:  # click ends with 1 after Ctrl-C, which from `check` would mean "some tasks fail"
+        sys.exit(130 if isinstance(stop.__context__, click.Abort) else stop.code)
     except (UserError, OSError) as error:
         click.echo(f"tensorgrade: {error}", err=True)
         sys.exit(2)

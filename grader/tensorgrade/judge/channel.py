@@ -30,6 +30,10 @@ class Stopped(Exception):
         self.status, self.threaded = status, threaded
 
 
+def too_slow(seconds: float) -> str:
+    return f"Your code was stopped after {seconds:g} seconds. Is there a loop that never ends?"
+
+
 class Broken(Exception):
     """The grader failed, through no fault of the student's."""
 
@@ -131,8 +135,7 @@ class Meter:
             self.charged += cpu - self.cpu or (0 if waiting else min(now - self.polled, 2 * POLL_SECONDS))
         self.cpu, self.polled = cpu, now
         if self.charged > self.seconds or now - self.started > BACKSTOP * self.seconds:
-            message = f"Your code was stopped after {self.seconds:g} seconds. Is there a loop that never ends?"
-            raise Stopped("timeout", message, threaded=threads > 1)
+            raise Stopped("timeout", too_slow(self.seconds), threaded=threads > 1)
         if resident > (self.setup.memory_mb + TORCH_MB[self.setup.device]) * 2**20:
             raise Stopped("crashed", f"Your code used more than {self.setup.memory_mb} MB of memory.")
         if threads > THREADS:

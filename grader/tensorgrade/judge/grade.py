@@ -13,7 +13,7 @@ from tensorgrade import __version__
 from tensorgrade.judge.channel import Broken, Stopped
 from tensorgrade.judge.servers import Server
 from tensorgrade.judge.session import Fault, Session
-from tensorgrade.judge.verdict import judge_public, judge_secret, ungraded, zero
+from tensorgrade.judge.verdict import NO_GPU, judge_public, judge_secret, ungraded, with_hint, zero
 from tensorgrade.records.key import Key, Task
 from tensorgrade.records.result import Result, TaskResult, total
 from tensorgrade.records.submission import NOTHING, Answer, Program
@@ -77,7 +77,7 @@ def _public(task: Task, session: Session, deadline: float) -> TaskResult:
     if not answer.needs:
         return _blame(zero(task, "missing", f"Nothing named {task.name} is defined."), answer, session)
     if task.gpu and session.server.device == "cpu":
-        return ungraded(task, "gpu", "This task needs a GPU, and there was none.")
+        return ungraded(task, "gpu", NO_GPU)
     if time.monotonic() > deadline:
         return ungraded(task, "repair", OUT_OF_TIME)
     used = session.used
@@ -149,7 +149,7 @@ def _add_context(verdict: TaskResult, answer: Answer, verdicts: dict[str, TaskRe
     if verdict.status in SOUND:
         return
     if answer.hint:
-        verdict.message = f"{verdict.message} {answer.hint}" if answer.code else answer.hint
+        verdict.message = with_hint(verdict.message, answer.hint) if answer.code else answer.hint
     if failing := [name for name in answer.uses if name in verdicts and verdicts[name].status not in SOUND]:
         which = "which does not pass either. Fix that" if len(failing) == 1 else "which do not pass either. Fix those"
         verdict.notes.append(f"It calls your {' and '.join(failing)}, {which} first.")

@@ -21,6 +21,9 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_
 INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT", "CUDA_VISIBLE_DEVICES")  # to find libraries and GPUs
 
 
+ON_WINDOWS = ("PATH", "USERPROFILE", "TEMP", "TMP")  # where DLLs and the home folder are found
+
+
 def can_fork() -> bool:
     return sys.platform == "linux" and hasattr(os, "fork")
 
@@ -59,7 +62,8 @@ class Server:
     def _launch(self, module: str, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
         # The current folder is left out: it may hold a student's random.py.
         path = [entry for entry in sys.path if entry not in ("", os.getcwd())] + [str(Path(__file__).parents[2])]
-        environment = {name: os.environ[name] for name in INHERITED if name in os.environ} | ONE_THREAD
+        inherited = INHERITED + ON_WINDOWS * (os.name == "nt")
+        environment = {name: os.environ[name] for name in inherited if name in os.environ} | ONE_THREAD
         environment |= {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, path)), "PYTHONHASHSEED": "0"}
         environment |= {"USER": "student", "HOME": os.sep, "MPLBACKEND": "Agg", "MALLOC_ARENA_MAX": "1"}
         environment["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # a heap of huge pages is quicker to fill and to fork

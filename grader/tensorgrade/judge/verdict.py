@@ -17,6 +17,7 @@ from tensorgrade.records.wire import Frame, Outcome, Reply
 
 # With no line of the student's involved, these mean that a probe lacks something here that it had when compiled.
 ENVIRONMENT_ERRORS = ("ImportError", "ModuleNotFoundError", "FileNotFoundError", "PermissionError", "OSError")
+NO_GPU = "This task needs a GPU, and there was none."
 FAILS_IN_SECRET = (
     "passed with the public values, but not when drawn again with secret ones. The code must work for any input that "
     "the statement allows."
@@ -57,6 +58,11 @@ def judge_secret(task: Task, public: TaskResult, reply: Reply | None) -> TaskRes
     if public.status == "passed":
         return replace(result, status="failed", message=words)
     return replace(result, notes=[*public.notes, words])
+
+
+def with_hint(message: str, hint: str) -> str:
+    """An exception's message ends without a full stop."""
+    return f"{message.rstrip('.')}. {hint}" if hint else message
 
 
 def trace(frames: Sequence[Frame | None], sources: Mapping[str, str]) -> list[Excerpt]:

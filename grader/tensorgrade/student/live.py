@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from tensorgrade.judge.channel import POLL_SECONDS
-from tensorgrade.judge.verdict import judge_public, ungraded, zero
+from tensorgrade.judge.channel import POLL_SECONDS, too_slow
+from tensorgrade.judge.verdict import NO_GPU, judge_public, ungraded, with_hint, zero
 from tensorgrade.records.key import Key, Task
 from tensorgrade.records.result import TaskResult
 from tensorgrade.student.cells import Cells, is_theirs
@@ -28,7 +28,7 @@ from tensorgrade.worker.session import load_probes
 def judge_live(key: Key, task: Task, answer: Callable[..., Any], namespace: dict[str, Any]) -> TaskResult:
     """`namespace` has the globals of the student's session."""
     if task.gpu and not torch.cuda.is_available():
-        return ungraded(task, "gpu", "This task needs a GPU, and there was none.")
+        return ungraded(task, "gpu", NO_GPU)
     cells = Cells(namespace)
     runner = Runner(load_probes(key.probes), cells.locate, "cuda" if task.gpu else "cpu")
     notes: dict[str, None] = {}
@@ -42,7 +42,7 @@ def judge_live(key: Key, task: Task, answer: Callable[..., Any], namespace: dict
     if found := cells.definition(answer):
         verdict.code, node = found
         if verdict.status != "passed":
-            verdict.message = f"{verdict.message} {signature_hint(node, task.starter)}".rstrip()
+            verdict.message = with_hint(verdict.message, signature_hint(node, task.starter))
     return verdict
 
 
@@ -58,8 +58,7 @@ def _verdict(
         except KeyboardInterrupt:
             if not expired.is_set():
                 raise
-            message = f"Your code was stopped after {task.seconds:g} seconds. Is there a loop that never ends?"
-            return zero(task, "timeout", message)
+            return zero(task, "timeout", too_slow(task.seconds))
     return judge_public(task, reply, cells.sources)
 
 
