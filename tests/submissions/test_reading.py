@@ -106,6 +106,15 @@ def test_large_data_costs_nothing_and_a_large_notebook_is_refused(tmp_path):
         read_files([Part("", tmp_path)])
 
 
+def test_a_flood_of_scripts_is_refused_unless_the_work_lies_above_it(tmp_path):
+    flood = {f"library/{n}.py": b"pass" for n in range(reading.MAX_CODE_FILES + 1)}
+    with pytest.raises(Unreadable, match="over 2,000 scripts"):
+        read_folder(tmp_path, {"hw.zip": zipped(flood)})
+    program = load_program(read_folder(tmp_path, {"hw.py": WORK}), KEY)
+    assert call(program) == 6
+    assert "over 2,000 scripts" in program.notes[0]
+
+
 def test_only_what_a_named_file_mentions_is_read_beside_it(tmp_path):
     wanted = {
         "my work.py": b"from lib.a import double",

@@ -24,6 +24,7 @@ CHANGES = {
     "through zip": "G = []\nfor a, n in zip([G], [1]):\n    a.append(n)",
     "through items": "G = {'k': []}\nfor k, v in G.items():\n    v.append(k)",
     "previous round": "G = []\np = None\nfor t in (G, []):\n    if p is not None:\n        p.append(1)\n    p = t",
+    "handed on": "G = []\na, b = [], []\nfor i in range(3):\n    a.append(1)\n    a = b\n    b = G",
     "bound method": "G = []\nadd = G.append\nadd(1)",
     "unbound method": "G = []\nlist.append(G, 1)",
     "comprehension": "G = []\n[G.append(i) for i in range(2)]",
@@ -275,8 +276,23 @@ def test_future_annotations_hold_for_later_cells():
     assert call(load_cells("from __future__ import annotations", "def double(x: Unknown): return 2 * x")) == 6
 
 
+def test_a_long_chain_of_methods_is_still_sliced():
+    steps = "".join(f"        x = x.step{n}() if n else x.t() + x\n" for n in range(60))
+    program = load_cells(DOUBLE, f"def train(x):\n    for n in x:\n{steps}train(download())")
+    assert (kept(program), program.notes) == (["def double(x):"], [])
+
+
+BRANCHING = "".join(f"def f{n}(a):\n    return a or [f{n + 1}(a), f{n + 1}(a)]\n" for n in range(40))
+
+
+def test_a_statement_too_involved_to_follow_is_needed_only_for_what_it_can_reach():
+    program = load_cells(BRANCHING, "G = []", "if f0(1):\n    G.append(1)", "for i in f0(1): pass", READS, HALVE)
+    assert call(program) == "[1]"
+    assert [excerpt.file for excerpt in program.skipped] == ["cell 4"]
+    assert len(program.answers["halve"].needs) == 1
+
+
 def test_a_program_too_involved_to_slice_is_run_whole():
-    calls = "".join(f"def f{n}(a):\n    return a or [f{n + 1}(a), f{n + 1}(a)]\n" for n in range(40))
-    program = load({"hw.py": f"{calls}G = f0(1)\n{READS}"})
+    program = load({"hw.py": BRANCHING + "G = f0(1)\n" * 20 + READS})
     assert call(program) == "1"
     assert "all of it was run" in program.notes[0]

@@ -151,5 +151,7 @@ def test_hints_for_a_class():
     key = make_key("class Net:\n    def __init__(self, width=1): ...\n    def forward(self, x): ...")
     misspelt = load_cells("class Net:\n    def foward(self, x): pass", key=key)
     assert "it has foward. Did you mean forward?" in misspelt.answers["Net"].hint
+    assert load_cells("class Net:\n    def forward(s, x): pass", key=key).answers["Net"].hint == ""
+    assert "yours is forward(x)" in load_cells("class Net:\n    def forward(x): pass", key=key).answers["Net"].hint
     no_default = load_cells("class Net:\n    def __init__(self, width): pass", key=key)
     assert "__init__(self, width=...)" in no_default.answers["Net"].hint

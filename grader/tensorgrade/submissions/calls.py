@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tensorgrade.submissions import library
 from tensorgrade.submissions.machine import ANY, Machine, classes, parts
-from tensorgrade.submissions.state import CHANGEABLE, ITEMS, MADE_BY_LIBRARY, NOTHING, Frame, Kind, Thing, Things
+from tensorgrade.submissions.state import CHANGEABLE, ITEMS, MADE_BY_LIBRARY, NOTHING, Frame, Kind, Scope, Thing, Things
 
 OPERANDS = "<operands>"  # a result is no view of them, but `backward` reaches them
 _CALLED_BY_LIBRARIES = ("__call__", "forward", "__getitem__", "__iter__", "__next__")
@@ -25,49 +25,68 @@ class Arguments(NamedTuple):
         return Arguments((first, *self.listed), self.named, self.loose)
 
 
+_NO_ARGUMENTS = Arguments()
+
+
 class Caller:
     def __init__(self, machine: Machine, run_body: Callable[[Thing, Frame], None]) -> None:
         self.machine = machine
         self.run_body = run_body
         self.stack: list[ast.AST] = []
+        self.entered: set[Thing] = set()  # objects that are being called, which may hold themselves
 
     def call(self, callees: Things, name: str, arguments: Arguments) -> Things:
         """`name` is how the call spells the function, which is all that is known of a library's."""
         found: set[Thing] = set()
-        for callee in callees:
+        objects = {callee for callee in callees if callee.kind in (*CHANGEABLE, "method")} - self.entered
+        self.entered |= objects
+        for callee in list(callees):
             if callee.kind == "function":
                 found |= self.invoke(callee, arguments)
             elif callee.kind == "class":
                 found |= self.construct(callee, arguments)
-            elif callee.kind == "method":
+            elif callee.kind == "method" and callee in objects:
                 found |= self.call_method(callee.fields[ITEMS], callee.name, arguments)
-            elif callee.kind in CHANGEABLE:
-                found |= self.call_method({callee}, "__call__", arguments)
-            elif callee.name != "tensorgrade":  # whose `check` is never run
-                found |= self.call_library(name, arguments)
-        return found if callees else self.call_library(name, arguments)
+        if changeable := _changeable(objects):
+            found |= self.call_method(changeable, "__call__", arguments)
+        self.entered -= objects
+        # tensorgrade's own `check` is never run.
+        if not callees or any(it.kind in ("library", "unknown code") and it.name != "tensorgrade" for it in callees):
+            found |= self.call_library(name, arguments)
+        return found
 
     def call_method(self, owners: Things, name: str, arguments: Arguments) -> Things:
         machine = self.machine
+        machine.budget.spend(len(owners))
         found: set[Thing] = set()
+        inheriting: set[Thing] = set()
+        receivers: dict[Thing, set[Thing]] = {}
         for owner in list(owners):
             if owner.kind == "library":
-                found |= self.call({owner}, name, arguments)
-            elif owner.kind == "module" and name in ("update", "setdefault", "get", "items", "values", "pop"):
-                if name in library.EDITS:  # of `globals()`
-                    machine.bind_global(owner.scope, ANY, arguments.all() | machine.items(arguments.all()))
-                found |= NOTHING if name == "update" else machine.read_global(owner.scope, ANY)
-                found |= self.call(machine.read_global(owner.scope, name), name, arguments)
+                receivers[owner] = set()
             elif owner.kind == "module":
-                found |= self.call(machine.read_global(owner.scope, name), name, arguments)
-            elif members := machine.member(owner, name) | owner.fields.get(ANY, NOTHING):
-                for member in members:
-                    found |= self.call({member}, name, _for_member(member, owner, name, arguments))
+                found |= self.call_in_module(owner.scope, name, arguments)
             else:
-                found |= self.call_inherited(owner, name, arguments)
+                members = machine.member(owner, name)
+                inheriting.update(() if members else [owner])
+                for member in members | owner.fields.get(ANY, NOTHING):
+                    receivers.setdefault(member, set()).update(_receiver(member, owner, name))
+        for member, receiver in receivers.items():
+            found |= self.call({member}, name, arguments.after(receiver) if receiver else arguments)
+        if inheriting:
+            found |= self.call_inherited(inheriting, name, arguments)
         if not owners and name in library.EDITS and arguments.listed:  # list.append(items, 1)
             machine.store(arguments.listed[0], ITEMS, NOTHING.union(*arguments.listed[1:]))
         return found if owners else self.call_library(name, arguments)
+
+    def call_in_module(self, scope: Scope, name: str, arguments: Arguments) -> Things:
+        """A function of a helper module, or a method of the dictionary that `globals()` gives."""
+        machine = self.machine
+        if name in scope.now or not hasattr(dict, name):
+            return self.call(machine.read_global(scope, name), name, arguments)
+        if name in library.EDITS:
+            machine.bind_global(scope, ANY, arguments.all() | machine.items(arguments.all()))
+        return NOTHING if name == "update" else {Thing("inert", machine.read_global(scope, ANY))}
 
     def call_super(self, instances: Things, name: str, arguments: Arguments) -> Things:
         found: set[Thing] = set()
@@ -76,9 +95,8 @@ class Caller:
                 for method in list(cls.fields.get(name, NOTHING)):
                     if method.kind == "function" and method.node not in self.stack:
                         found |= self.invoke(method, arguments.after({instance}))
-            if instance.kind == "opaque" and name != "__init__":
-                found |= self.call_inherited(instance, name, arguments)
-        return found
+        opaque = {instance for instance in instances if instance.kind == "opaque" and name != "__init__"}
+        return found | self.call_inherited(opaque, name, arguments) if opaque else found
 
     def call_accessor(self, owners: Things, name: str, kind: str, given: Things) -> Things:
         """Runs the getter or the setter of an attribute that is a property."""
@@ -89,36 +107,30 @@ class Caller:
                     found |= self.invoke(function, Arguments(({owner}, given)))
         return found
 
-    def call_inherited(self, owner: Thing, name: str, arguments: Arguments) -> Things:
-        """A method that the student did not write."""
+    def call_inherited(self, owners: Things, name: str, arguments: Arguments) -> Things:
+        """A method that the student did not write. It gives one result for all owners, or their number would double."""
         machine, given = self.machine, arguments.all()
         if name == "requires_grad_":
-            machine.make_trainable({owner})
+            machine.make_trainable(owners)
         if library.edits(name) or name.startswith(("register", "add_")):
             spread = machine.items(given) if name.startswith("extend") or name.endswith("update") else given
-            machine.store({owner}, ITEMS, spread.union(*arguments.named.values()))
-            return machine.items({owner})
-        if name in library.CONSTANTS:
-            return NOTHING
-        if owner.kind == "class":  # such as the `apply` of an autograd function
-            return {self.result("opaque", {owner} | given)}
-        if owner.kind not in MADE_BY_LIBRARY:
-            items = machine.items({owner}) | given
-            return items if name == "get" else {Thing("data" if name in ("copy", "values") else "inert", items)}
-        if name in library.COPIES:
-            return {self.derive({owner})}
-        if name in library.DRAWS and not self.draws_matter():
+            machine.store(owners, ITEMS, spread.union(*arguments.named.values()))
+            return machine.items(owners)
+        if name in library.CONSTANTS or (name in library.DRAWS and not self.draws_matter()):
             return self.call_library(name, arguments)
+        if name in library.COPIES:
+            return {self.derive(owners)}
+        if all(owner.kind == "data" for owner in owners):
+            items = machine.items(owners) | given
+            return items if name == "get" else {Thing("data" if name == "values" else "inert", items)}
         if name not in library.READS:
-            machine.progress.used.add(owner)
+            machine.progress.used.update(owner for owner in owners if owner.kind in MADE_BY_LIBRARY)
             machine.progress.methods.add(name)
             machine.progress.passed.update(given)
         if name != "__call__":
-            return {self.result("inert" if owner.kind == "inert" else "opaque", {owner} | given)}
-        for forward in machine.member(owner, "forward"):
-            given = given | self.call({forward}, name, arguments.after({owner}))
-        output = self.result("opaque", given)
-        output.hold(OPERANDS, [owner])
+            return {self.result("inert" if _inert(owners) else "opaque", owners | given)}
+        output = self.result("opaque", given | self.use_operator(owners, ("forward",), arguments))
+        output.hold(OPERANDS, owners)
         return {output}
 
     def call_library(self, name: str, arguments: Arguments) -> Things:
@@ -154,11 +166,13 @@ class Caller:
 
     def derive(self, operands: Things) -> Thing:
         """The result of arithmetic or of copying."""
+        self.machine.budget.spend(len(operands) // 4)
         containers = {thing for thing in operands if thing.kind == "data"}
         kind: Kind = "inert" if all(thing.kind != "opaque" for thing in operands) else "opaque"
         result = Thing(kind, self.machine.items(containers))
         result.hold(OPERANDS, operands - containers)
-        result.hold("__class__", NOTHING.union(*map(classes, operands)))
+        if inherited := NOTHING.union(*map(classes, operands)):  # a copy of an instance keeps its methods
+            result.hold("__class__", inherited)
         return result
 
     def construct(self, cls: Thing, arguments: Arguments) -> Things:
@@ -189,18 +203,18 @@ class Caller:
         frame = Frame(function.frame.scope, function.unit, names, function.frame)
         self.stack.append(node)
         self.run_body(function, frame)
-        self.stack.pop()
+        del self.stack[-1:]
         if frame.generator:  # its body really runs later, whenever something reads it
             return {Thing("stream", {function} | frame.returned | arguments.all())}
         return frame.returned
 
-    def use_operator(self, things: Things, names: tuple[str, ...], given: Things = NOTHING) -> Things:
+    def use_operator(self, things: Things, names: tuple[str, ...], arguments: Arguments = _NO_ARGUMENTS) -> Things:
         """Runs the special methods, such as `__iter__`, that the student's own classes have."""
         found: set[Thing] = set()
-        for thing in [thing for thing in things if "__class__" in thing.fields and thing.kind != "class"]:
-            for name in names:
-                if self.machine.member(thing, name):
-                    found |= self.call_method({thing}, name, Arguments(loose=given))
+        instances = [thing for thing in things if classes(thing) and thing.kind != "class"]
+        for name in names if instances else ():
+            if having := {instance for instance in instances if self.machine.member(instance, name)}:
+                found |= self.call_method(having, name, arguments)
         return found
 
     def run_callbacks(self) -> None:
@@ -216,8 +230,8 @@ class Caller:
                 if thing.kind in ("function", "method"):
                     bound = [holder.fields[ITEMS] for holder in inside if thing in holder.fields[ITEMS]]  # by partial
                     returned |= self.call({thing}, "", Arguments(loose=_changeable(given.union(*bound))))
-                elif thing.kind != "class" and "__class__" in thing.fields:
-                    returned |= self.use_operator({thing}, (*progress.methods, *_CALLED_BY_LIBRARIES), given)
+            names = tuple(sorted(progress.methods.union(_CALLED_BY_LIBRARIES)))
+            returned |= self.use_operator(inside - done, names, Arguments(loose=given))
             done |= inside
         if returned:
             answers = Thing("inert", returned)
@@ -233,9 +247,10 @@ def _inert(things: Things) -> bool:
     return any(thing.kind == "inert" for thing in things) and all(thing.kind != "opaque" for thing in things)
 
 
-def _for_member(member: Thing, owner: Thing, name: str, arguments: Arguments) -> Arguments:
+def _receiver(member: Thing, owner: Thing, name: str) -> Things:
+    """What a method gets as its first argument."""
     if member.kind != "function" or "staticmethod" in member.name:
-        return arguments
+        return NOTHING
     if "classmethod" in member.name:
-        return arguments.after({owner} if owner.kind == "class" else classes(owner))
-    return arguments if owner.kind == "class" or name in owner.fields else arguments.after({owner})
+        return {owner} if owner.kind == "class" else classes(owner)
+    return NOTHING if owner.kind == "class" or name in owner.fields else {owner}

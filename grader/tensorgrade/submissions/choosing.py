@@ -25,12 +25,12 @@ def choose(shelf: Shelf, key: Key) -> tuple[Source, list[str]]:
     if len(paths) > 1:
         paths.sort(key=lambda path: (-_mentions(shelf.files[path], key), path.count("/"), path))
     sources: list[Source] = []
-    notes = [reason for path, it in shelf.files.items() if not is_code(path) and (reason := why_left_out(it))]
+    notes = [reason for path, it in shelf.files.items() if (reason := why_left_out(it))]
     for path in paths[:MAX_CANDIDATES]:
         try:
             sources.append(shelf.open(path))
         except Unreadable as error:
-            notes += [] if path.endswith("__init__.py") else [str(error)]
+            notes += [] if path.endswith("__init__.py") or str(error) in notes else [str(error)]
     if not sources:
         raise Unreadable(notes[0] if notes else _nothing_to_grade(shelf.files))
     if len(sources) == 1:

@@ -26,7 +26,9 @@ class Expressions:
         self.machine.budget.spend(1)
         if type(node) is ast.Name:
             return self.machine.read(frame, node.id)
-        return _HANDLERS.get(type(node), Expressions.children)(self, node, frame)
+        things = _HANDLERS.get(type(node), Expressions.children)(self, node, frame)
+        self.machine.budget.spend(len(things) // 4)
+        return things
 
     def children(self, node: ast.AST, frame: Frame) -> Things:
         return NOTHING.union(*[self.value(child, frame) for child in ast.iter_child_nodes(node)])
@@ -51,7 +53,9 @@ class Expressions:
 
     def operate(self, things: Things, operator: ast.AST, operands: Things) -> Things:
         name = _OPERATORS.get(type(operator)) or type(operator).__name__.lower().removeprefix("bit")
-        return self.caller.use_operator(things, (f"__{name}__", f"__r{name}__", f"__i{name}__"), operands)
+        return self.caller.use_operator(
+            things, (f"__{name}__", f"__r{name}__", f"__i{name}__"), Arguments(loose=operands)
+        )
 
     def container(self, node: ast.List | ast.Tuple | ast.Set | ast.Dict, frame: Frame) -> Things:
         items = self.children(node, frame)
@@ -85,7 +89,7 @@ class Expressions:
         if frame.names is None:  # uncertain, since it may lie in a branch of an expression
             self.machine.bind_global(frame.scope, node.target.id, things)
         else:
-            self.machine.bind(frame, node.target.id, things)
+            self.machine.bind(frame, node.target.id, things | frame.names.get(node.target.id, NOTHING))
         return things
 
     def yields(self, node: ast.Yield | ast.YieldFrom, frame: Frame) -> Things:
@@ -106,7 +110,7 @@ class Expressions:
         items = self.machine.items(things, _spelled(node.slice))
         if isinstance(node.slice, ast.Slice) and any(thing.kind == "data" for thing in things):
             return {Thing("data", items)}
-        return items | self.caller.use_operator(things, ("__getitem__", "__missing__"), index)
+        return items | self.caller.use_operator(things, ("__getitem__", "__missing__"), Arguments(loose=index))
 
     def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, frame: Frame) -> Things:
         function = Thing("function")
@@ -141,7 +145,7 @@ class Expressions:
         elif isinstance(target, ast.Subscript):
             owners = self.changeable(target.value, frame)
             things = things | self.value(target.slice, frame)
-            self.caller.use_operator(owners, ("__setitem__", "__delitem__"), things)
+            self.caller.use_operator(owners, ("__setitem__", "__delitem__"), Arguments(loose=things))
             by_name = any(owner.kind == "module" for owner in owners) or _chain(target.value)[-1:] == ["__dict__"]
             machine.store(owners, _spelled(target.slice) if by_name else ITEMS, things)
 

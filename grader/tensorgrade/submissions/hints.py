@@ -31,7 +31,7 @@ def signature_hint(answer: ast.AST, starter: str) -> str:
         case ast.ClassDef() as ours, ast.ClassDef() as wanted:
             methods = _methods(ours)
             for name, method in _methods(wanted).items():
-                if name in methods and (hint := _compare(methods[name], method)):
+                if name in methods and (hint := _compare(methods[name], method, method=True)):
                     return hint
                 if name not in methods and (close := _closest(name, methods.keys() - _methods(wanted).keys())):
                     return f"{ours.name} has no method {name}, but it has {close}. Did you mean {name}?"
@@ -59,10 +59,12 @@ def _closest(name: str, names: Iterable[str]) -> str:
     return spellings[close[0]] if close else ""
 
 
-def _compare(ours: ast.FunctionDef, wanted: ast.FunctionDef) -> str:
+def _compare(ours: ast.FunctionDef, wanted: ast.FunctionDef, *, method: bool = False) -> str:
     if ours.args.vararg or ours.args.kwarg:
         return ""
     have, want = _parameters(ours), _parameters(wanted)
+    if method and "self" in want and "self" not in have and (first := next(iter(have), "self")) not in want:
+        have = {"self" if name == first else name: optional for name, optional in have.items()}  # any name will do
     fits = list(have)[: len(want)] == list(want) and all(have[name] for name in have if want.get(name, True))
     if fits:
         return ""

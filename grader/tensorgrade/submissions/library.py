@@ -48,6 +48,8 @@ SETTINGS = _words(
     "set_default_dtype set_default_tensor_type set_default_device set_grad_enabled set_flush_denormal "
     "seterr setrecursionlimit chdir addsitedir setcontext"
 )
+# These reach global names by their text.
+DYNAMIC = _words("globals eval exec")
 SEEDS = _words("seed manual_seed")
 DRAWS = _words(
     "rand randn randint randperm rand_like randn_like random randrange normal uniform gauss choice choices sample "

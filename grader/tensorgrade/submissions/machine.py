@@ -115,12 +115,19 @@ class Machine:
         if frame.names is None or declared is ast.Global:
             self.bind_global(frame.scope, name, things)
         elif declared is ast.Nonlocal and frame.outer is not None:
-            self.bind(frame.outer, name, things)
+            self.bind(frame.outer, name, things | self.read(frame.outer, name))
             self.mark([frame.outer.cells] if frame.outer.cells else [])
         else:
-            frame.names[name] = things | frame.names.get(name, NOTHING)
+            frame.names[name] = things | frame.names.get(name, NOTHING) if frame.branches else things
             if frame.cells is not None:
                 frame.cells.hold(ITEMS, things)
+
+    def variables(self, frame: Frame) -> set[tuple[object, Thing]]:
+        """Each name that this frame or this step has bound, with each object that it may refer to."""
+        named = [*self.progress.bound.items(), *(frame.names or {}).items()]
+        pairs: set[tuple[object, Thing]] = {(name, thing) for name, things in named for thing in things}
+        self.budget.spend(len(pairs) // 8)
+        return pairs
 
     def attribute(self, things: Things, name: str) -> Things:
         found: set[Thing] = set()

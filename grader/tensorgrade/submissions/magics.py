@@ -23,7 +23,7 @@ def is_foreign(cell: str) -> bool:
 
 
 def is_codeless(statement: str) -> bool:
-    """Whether a statement that is not Python is a magic with no code to keep. Saves importing IPython (0.3 s)."""
+    """Whether a statement that is not Python is a magic with no code to keep. Saves importing IPython (over 0.1 s)."""
     return _CODELESS.match(statement) is not None
 
 

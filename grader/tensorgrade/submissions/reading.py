@@ -126,6 +126,12 @@ def _read(entry: Entry, limit: int) -> bytes:
 
 def _read_code(entries: list[Entry], files: dict[str, bytes]) -> None:
     room = MAX_CODE
+    if len(entries) > MAX_CODE_FILES:
+        first_over = entries[MAX_CODE_FILES]
+        reason = f"is one of over {MAX_CODE_FILES:,} scripts and notebooks. Hand in only your own work"
+        if first_over.name.count("/") == entries[0].name.count("/"):  # the work itself may be among the rest
+            raise Unreadable(f"{first_over.name} {reason}.")
+        leave_out(first_over, Unreadable(reason), files)
     for entry in entries[:MAX_CODE_FILES]:
         name = entry.name
         if name in files:  # two zips, or a zip and its unpacked copy: both are candidates

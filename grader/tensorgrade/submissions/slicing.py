@@ -9,7 +9,6 @@ from tensorgrade.submissions.machine import ANY, Machine
 from tensorgrade.submissions.state import END, Scope, Step, Thing
 from tensorgrade.submissions.statements import Unit
 
-_DYNAMIC = frozenset(("globals", "eval", "exec"))
 _REFLECTION = frozenset(("getattr", "vars", "__dict__"))
 _SPELLED_GLOBAL = re.compile(r"""globals\(\)(?:\[|\.get\()["'](\w+)["']|["'](\w+)["'] (?:not )?in globals\(\)""")
 
@@ -75,7 +74,7 @@ class Reach:
         elif thing.kind == "function" and self.calls and thing.unit not in self.units:
             self.units.add(thing.unit)
             names, attributes = thing.unit.later
-            if names & _DYNAMIC:
+            if names & library.DYNAMIC:
                 names = names.union(_dynamic_names(thing.unit.text))
             for name in names:
                 self._read(thing.frame.scope, name)

@@ -2,7 +2,8 @@
 
 import ast
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -25,7 +26,8 @@ CHANGEABLE = ("data", *MADE_BY_LIBRARY)
 ITEMS = ""  # the field for whatever an object holds under no known attribute
 
 END = sys.maxsize  # the time at which tasks are called
-MAX_WORK = 200_000  # nodes and objects visited: under a second, and 100 times what a training notebook takes
+# Nodes and objects visited, at about 2 µs each. A training loop takes one or two thousand.
+MAX_WORK, MAX_STEP_WORK = 300_000, 20_000
 
 
 class TooInvolved(Exception):
@@ -100,6 +102,7 @@ class Frame:
     declared: dict[str, type] = field(default_factory=dict)  # ast.Global or ast.Nonlocal
     returned: set[Thing] = field(default_factory=set)
     cells: Thing | None = None  # stands for its variables, once an inner function has captured them
+    branches: int = 0  # around the current statement; outside them an assignment replaces the old value
     generator: bool = False
     comprehension: bool = False
 
@@ -107,10 +110,19 @@ class Frame:
 class Budget:
     def __init__(self) -> None:
         self.left = MAX_WORK
+        self.floor = 0
+
+    @contextmanager
+    def for_one_step(self) -> Iterator[None]:
+        self.floor = max(0, self.left - MAX_STEP_WORK)
+        try:
+            yield
+        finally:
+            self.floor = 0
 
     def spend(self, work: int) -> None:
         self.left -= work
-        if self.left < 0:
+        if self.left < self.floor:
             raise TooInvolved
 
     def closure(self, things: Iterable[Thing], inside: Callable[[Thing], Iterable[Thing]]) -> set[Thing]:

@@ -16,6 +16,7 @@ from tensorgrade.submissions.documents import Document
 from tensorgrade.submissions.salvage import Unparsed, pieces
 from tensorgrade.submissions.syntax import MAX_STATEMENT, compile_statement, global_names, inner_code
 
+_SHARED_LINE = 1000  # characters of a line that its later statements keep, so that searching them all stays linear
 _CACHED_CHARACTERS, _CACHED_CELLS = 4000, 512  # a tree takes about 100 bytes a character, and most cells are short
 
 _DEFINED = re.compile(r"^[ \t]*(?:async +)?(?:def|class)[ \t]+(\w+)", re.MULTILINE | re.IGNORECASE)
@@ -94,7 +95,9 @@ def _split(file: str, text: str, flags: int, main: bool) -> list[Unit]:
             continue
         for node, place in _flatten(piece, file, main):
             first = min([place.lineno, *(decorator.lineno for decorator in getattr(place, "decorator_list", ()))])
-            if span != (first, place.end_lineno):  # statements that share a line share its text
+            if span == (first, place.end_lineno):
+                shown = shown[:_SHARED_LINE]
+            else:
                 span = first, place.end_lineno or first
                 shown = "\n".join(lines[first - 1 : span[1]])
             if len(shown) > MAX_STATEMENT:

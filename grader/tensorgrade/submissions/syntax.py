@@ -6,6 +6,7 @@ import re
 import symtable
 import sys
 from collections.abc import Iterator
+from functools import cache
 from types import CodeType
 
 MAX_STATEMENT = 100_000  # characters; the compiler's work is quadratic in some things, such as keyword arguments
@@ -13,8 +14,6 @@ _TOO_DEEP = "this is too long or too deeply nested for Python"
 _MAX_FINALLY = 4  # nested; the compiler copies a `finally` block for each way out, so its work is exponential
 
 _LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]
-_LOAD_OPCODES = bytes(code for name, code in dis.opmap.items() if name == "LOAD_NAME" or "GLOBAL" in name)
-_LOADS = re.compile(b"[" + re.escape(_LOAD_OPCODES) + b"]")
 _GLOBAL_SHIFT = int(sys.version_info >= (3, 11))  # the low bit of LOAD_GLOBAL's argument became a flag
 
 
@@ -57,9 +56,23 @@ def inner_code(code: CodeType) -> Iterator[CodeType]:
 
 
 def global_names(code: CodeType) -> Iterator[str]:
-    """The global names that some code uses. A tenth of the cost of `dis` or of a walk over the tree."""
+    """The global names that some code uses."""
+    return _operands(code, ("LOAD_NAME", "LOAD_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS", "STORE_GLOBAL", "DELETE_GLOBAL"))
+
+
+def bound_names(code: CodeType, *, top: bool) -> Iterator[str]:
+    return _operands(code, ("STORE_GLOBAL", "DELETE_GLOBAL") + ("STORE_NAME", "DELETE_NAME") * top)
+
+
+def _operands(code: CodeType, operations: tuple[str, ...]) -> Iterator[str]:
+    """Searches the bytecode, which is much cheaper than `dis` or a walk over the tree."""
     raw = code.co_code
-    for load in _LOADS.finditer(raw[::2]):
-        at = 2 * load.start()
+    for found in _opcodes(operations).finditer(raw[::2]):
+        at = 2 * found.start()
         index = raw[at + 1] | (raw[at - 1] << 8 if at and raw[at - 2] == dis.EXTENDED_ARG else 0)
         yield code.co_names[index >> _GLOBAL_SHIFT if raw[at] == _LOAD_GLOBAL else index]
+
+
+@cache
+def _opcodes(operations: tuple[str, ...]) -> re.Pattern[bytes]:
+    return re.compile(b"[%b]" % re.escape(bytes(dis.opmap[name] for name in operations if name in dis.opmap)))

@@ -9,9 +9,11 @@ from tensorgrade.submissions.calls import Arguments, Caller
 from tensorgrade.submissions.expressions import Expressions
 from tensorgrade.submissions.imports import imported_modules, trace_import, trace_import_from
 from tensorgrade.submissions.machine import FindModule, Machine, Progress, classes
-from tensorgrade.submissions.state import CHANGEABLE, ITEMS, NOTHING, Frame, Scope, Step, Thing, Things
+from tensorgrade.submissions.roughly import trace_roughly
+from tensorgrade.submissions.state import CHANGEABLE, ITEMS, NOTHING, Frame, Scope, Step, Thing, Things, TooInvolved
 from tensorgrade.submissions.statements import Unit
 
+_MAX_ROUNDS = 5  # of a loop; each new object can be handed on for ever, as by `previous = current`
 _CODE = ("function", "class", "method", "data")
 
 
@@ -38,8 +40,7 @@ class _Tracer:
             scope.steps.append(step)
             machine.progress = Progress(step)
             if unit.node is not None:
-                self.run([unit.node], Frame(scope, unit))
-                self.caller.run_callbacks()
+                self.run_step(unit.node, Frame(scope, unit))
             elif unit.error is not None:
                 for name in unit.meant_to_bind:
                     machine.bind_global(scope, name, NOTHING)
@@ -48,6 +49,19 @@ class _Tracer:
                 definition = step
             elif unit.is_broken and "return" in unit.text and definition and definition.unit.file == unit.file:
                 definition.after.append(step)  # the rest of that function, cut off by a wrong indent
+
+    def run_step(self, node: ast.stmt, frame: Frame) -> None:
+        progress = self.machine.progress
+        try:
+            with self.machine.budget.for_one_step():
+                self.run([node], frame)
+                self.caller.run_callbacks()
+        except (TooInvolved, RecursionError):
+            if self.machine.progress is not progress:  # a module was left half traced
+                raise
+            self.caller.stack.clear()
+            self.caller.entered.clear()
+            trace_roughly(self.machine)
 
     def run_body(self, function: Thing, frame: Frame) -> None:
         if isinstance(function.node, ast.Lambda):
@@ -64,7 +78,9 @@ class _Tracer:
         """Runs a block that may not run. Returns the names that are certain to be bound if it does."""
         progress = self.machine.progress
         before = set(progress.certain)
+        frame.branches += 1
         self.run(body, frame)
+        frame.branches -= 1
         after, progress.certain = progress.certain, before
         return after
 
@@ -122,13 +138,20 @@ class _Tracer:
     def loop(self, node: ast.For | ast.AsyncFor | ast.While, frame: Frame) -> None:
         progress = self.machine.progress
         before, looping, progress.looping = set(progress.certain), progress.looping, True
-        for _ in range(1 if looping else 2):  # the second round sees what the first left in its variables
+        frame.branches += 1
+        held: set[tuple[object, Thing]] = set()
+        for finished in range(1 if looping else _MAX_ROUNDS):
             if isinstance(node, ast.While):
                 self.value(node.test, frame)
             else:
                 self.expressions.assign(node.target, self.expressions.iterate(self.value(node.iter, frame)), frame)
             self.run(node.body, frame)
             progress.certain = set(before)
+            # Another round is needed while objects are still being handed from one variable to the next.
+            earlier, held = held, self.machine.variables(frame)
+            if finished and {thing for _, thing in earlier}.isdisjoint(thing for _, thing in held - earlier):
+                break
+        frame.branches -= 1
         progress.looping = looping
         self.maybe(node.orelse, frame)
 
@@ -152,6 +175,7 @@ class _Tracer:
 
     def matching(self, node: ast.Match, frame: Frame) -> None:
         subject = self.value(node.subject, frame)
+        frame.branches += 1
         for case in node.cases:
             before = set(self.machine.progress.certain)
             self.value(case.pattern, frame)
@@ -161,6 +185,7 @@ class _Tracer:
             self.value(case.guard, frame)
             self.run(case.body, frame)
             self.machine.progress.certain = before
+        frame.branches -= 1
 
     def alias(self, node: Any, frame: Frame) -> None:
         self.expressions.assign(node.name, self.value(node.value, frame), frame)
@@ -185,7 +210,7 @@ class _Tracer:
             bases = {self.machine.module("builtins")}
         cls.hold("__class__", bases | keywords)
         names: dict[str, Things] = {}
-        self.run(node.body, Frame(frame.scope, frame.unit, names, frame))
+        self.run(node.body, Frame(frame.scope, frame.unit, names, frame, branches=1))  # a getter outlives its setter
         for name, things in names.items():
             cls.hold(name, things)
             for method in things:
