@@ -15,7 +15,7 @@ from tensorgrade.policy import Policy
 from tensorgrade.records.key import Key
 from tensorgrade.records.result import Result, plain, read_result
 from tensorgrade.records.submission import NOTHING, Program, Submission
-from tensorgrade.submissions import Unreadable, digest, load_program, read_files
+from tensorgrade.submissions import Unreadable, decode, digest, load_program, read_files
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Grader:
         """Once asked for, these pages are kept up to date."""
         page = self.folder.work(result.student)
         if self.show_work and (changed or not page.exists()):
-            write_atomically(page, work_page(files.get(result.file, b"").decode("utf-8-sig", "replace"), result.file))
+            write_atomically(page, work_page(decode(files.get(result.file, b"")), result.file))
 
 
 def _read(submission: Submission) -> tuple[dict[str, bytes], str | None]:

@@ -13,8 +13,7 @@ from tensorgrade.records.key import Key
 from tensorgrade.records.result import Result, plain
 from tensorgrade.records.submission import Part, Program
 from tensorgrade.student.finding import CODE
-from tensorgrade.submissions import digest, load_program, read_beside, read_files
-from tensorgrade.submissions.reading import is_code
+from tensorgrade.submissions import digest, is_code, load_program, read_beside, read_files
 
 
 @dataclass(frozen=True)

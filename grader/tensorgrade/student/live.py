@@ -19,7 +19,7 @@ from tensorgrade.judge.verdict import NO_GPU, judge_public, ungraded, with_hint,
 from tensorgrade.records.key import Key, Task
 from tensorgrade.records.result import TaskResult
 from tensorgrade.student.cells import Cells, is_theirs
-from tensorgrade.submissions.hints import signature_hint
+from tensorgrade.submissions import signature_hint
 from tensorgrade.worker import devices, forbid
 from tensorgrade.worker.runner import Runner
 from tensorgrade.worker.session import load_probes

@@ -57,7 +57,7 @@ def read_document(name: str, content: bytes) -> Document:
         raise Unreadable(reason)
     if kind := describe(content):
         raise Unreadable(f"{name} is {kind}, not code. Hand in the .py or .ipynb file itself.")
-    text = _decode(content)
+    text = decode(content)
     if not text or text.isspace():
         raise Unreadable(f"{name} is empty. Save your work, and hand it in again.")
     if re.match(r'\s*(\{\s*("|\}\s*$|$)|\[\s*(\{|\]\s*$))', text[:1000]):
@@ -73,7 +73,7 @@ def read_document(name: str, content: bytes) -> Document:
     return document
 
 
-def _decode(content: bytes) -> str:
+def decode(content: bytes) -> str:
     return content.decode(json.detect_encoding(content), errors="replace")
 
 

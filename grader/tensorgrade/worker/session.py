@@ -110,7 +110,7 @@ class Session:
         sys.argv = [self.main.__file__]
         sys.stdin = io.StringIO()
         sys.breakpointhook = lambda *args, **kwargs: None
-        vars(builtins).setdefault("display", print)
+        vars(builtins).update(display=print, get_ipython=lambda: None)
         seed_everything(0, self.runner.device)
 
     def _execute(self, statement: bytes) -> None:
