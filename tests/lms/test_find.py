@@ -73,6 +73,20 @@ def test_one_folder_each(find):
         (["week2/mina/hw.py", "week2/wei/hw.py"], ["mina", "wei"]),
         (["submissions/mina.py", "submissions/wei.py"], ["mina", "wei"]),
         (["mina_2026_11_hw.py", "wei_2026_11_hw.py"], ["mina_2026_11_hw", "wei_2026_11_hw"]),
+        (["hw_1_2_mina.py", "hw_1_3_wei.py"], ["hw_1_2_mina", "hw_1_3_wei"]),
+        (["a_26_101_x.py", "b_26_102_x.py", "c_27_103_x.py"], ["a_26_101_x", "b_26_102_x", "c_27_103_x"]),
+        (["mina/hw.py", "mina/utils.py"], ["mina"]),
+        (["mina/src/hw.py", "mina/tests/a.py"], ["mina"]),
+        (["mina/hw1/a.py"], ["mina"]),
+        (["mina.py.txt", "mina.pdf", "wei.ipynb.json"], ["mina", "wei"]),
+        (["hw1/mina.py", "hw1/wei.py", "README.md"], ["mina", "wei"]),
+        (["activations/mina.py", "activations/wei.py"], ["mina", "wei"]),
+        (["spring/mina.zip", "spring/wei.zip"], ["mina", "wei"]),
+        (["spring/mina/a.py", "spring/wei/a.py", "spring/ann.py"], ["ann", "mina", "wei"]),
+        (["submissions.zip", "submissions/mina.py", "submissions/wei.py"], ["mina", "wei"]),
+        (["mina.py", "wei.pdf", "Roster.csv", "README.pdf", "grades.xlsx", "env/pyvenv.cfg"], ["mina", "wei"]),
+        (["mina.py", "out/.tensorgrade/run.json", "reports/hw1/.tensorgrade/run.json"], ["mina"]),
+        (["marks.py", "wei/.tensorgrade/run.json", "wei/hw.py"], ["marks", "wei"]),
     ],
 )
 def test_plain_layouts_are_not_mistaken_for_others(find, names, students):
@@ -83,6 +97,17 @@ def test_plain_layouts_are_not_mistaken_for_others(find, names, students):
 def test_a_lone_student_with_many_files_is_one_student(tmp_path, names):
     write_files(tmp_path / "mina", dict.fromkeys(names, ""))
     assert [work.student for work in find_submissions(tmp_path, "activations")] == ["mina"]
+
+
+def test_a_lone_folder_that_may_be_a_class_is_flagged(tmp_path):
+    write_files(tmp_path, {"spring/mina.py": "", "spring/wei.py": ""})
+    (work,) = find_submissions(tmp_path, "activations")
+    assert "If it is a class" in work.flags[0]
+
+
+def test_sections_are_not_graded_as_students(find):
+    with pytest.raises(UserError, match="Section A looks like a section"):
+        find({"Section A/mina.py": "", "Section A/wei.py": "", "Section B/ann.py": ""})
 
 
 def test_a_download_that_lies_alone_in_a_folder_is_opened(tmp_path):
@@ -189,8 +214,8 @@ def test_an_nbgrader_assignment_that_cannot_be_told_is_chosen_by_path(tmp_path):
 
 
 def test_the_run_folder_and_the_roster_are_nobodys_work(tmp_path):
-    write_files(tmp_path, {"mina.py": "", "out/grades.csv": "", "class.csv": "student\nmina\n"})
-    found = find_submissions(tmp_path, "activations", tmp_path / "class.csv", exclude=tmp_path / "out")
+    write_files(tmp_path, {"mina.py": "", "out/1/grades.csv": "", "class.csv": "student\nmina\n"})
+    found = find_submissions(tmp_path, "activations", tmp_path / "class.csv", exclude=tmp_path / "out/1")
     assert [work.student for work in found] == ["mina"]
 
 

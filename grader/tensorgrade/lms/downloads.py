@@ -18,6 +18,7 @@ from tensorgrade.records.submission import Submission
 
 _CANVAS_IDS = re.compile(r"(?=_(LATE_)?([1-9]\d*)_(?:([1-9]\d*)_(.+)|((?:text|link)\.html))$)")
 _CANVAS_ANONYMOUS = re.compile(r"(LATE_)?(anon_[A-Za-z0-9]+)_(?:(\d+)_(.+)|((?:text|link)\.html))")
+_MIN_ATTACHMENT_DIGITS = 3  # Canvas numbers the files of a whole institution in one sequence
 _CANVAS_RENAMED = re.compile(r"(\w+)-(?:\d\d?|[0-9a-f-]{36})\.py")
 _MOODLE = re.compile(r"(.*?)(?:_(\d+))?_assignsubmission_([a-z]+)(?:_(.*))?")
 _BLACKBOARD = re.compile(r"(.+?)_attempt_(\d{4}-\d\d-\d\d)-(\d\d)-(\d\d)-(\d\d)(?:_(.+)|\.txt)")
@@ -91,8 +92,9 @@ def canvas(entries: list[Node], _usernames: Collection[str]) -> Download:
 
     files = [(entry, min(found, key=oddness) if clear else found[0]) for entry, found in readings]
     download = Download()
-    if len({(file.name, file.user) for _, file in files}) > 2 * len({file.user for _, file in files}) - 1:
-        return download  # many names to one id, as in alice_2026_11_hw.py: these numbers are something else
+    shared_id = len({(file.name, file.user) for file in clear}) > len({file.user for file in clear})
+    if shared_id or 0 < attachment_digits < _MIN_ATTACHMENT_DIGITS:
+        return download  # as in alice_2026_1101_hw.py or hw_1_2_alice.py: these numbers are something else
     names = Counter((file.user, _canvas_original(file.file)) for _, file in files)
     for entry, file in files:
         original = _canvas_original(file.file)

@@ -14,8 +14,7 @@ from tensorgrade.records.submission import Submission
 def one_each(entries: list[Node], assignment: str) -> list[Submission]:
     by_student = defaultdict(list)
     for entry in entries:
-        if entry.name.casefold() not in ("readme", "readme.md", "readme.txt"):
-            by_student[stem(entry)].append(entry)
+        by_student[stem(entry)].append(entry)
     owners = _owners([entry.name for entry in entries if entry.is_folder and entry.holds(".git")], assignment)
     uses = Counter([*by_student, *(student for name, (student, _) in owners.items() if student != name)])
     submissions = []

@@ -16,6 +16,7 @@ from tensorgrade.records.result import plain
 from tensorgrade.records.submission import Part
 
 _LITTER = re.compile(r"\..*|~\$.*|.*~|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|Icon\r", re.IGNORECASE | re.DOTALL)
+_INNER_TYPE = re.compile(r"(?<=.)\.(tar|py|ipynb)$", re.IGNORECASE)  # as in hw.tar.gz and hw.ipynb.txt
 _UTF8_NAME = 0x800  # a flag bit of the zip format
 
 
@@ -35,11 +36,13 @@ class OnDisk:
         except OSError as error:
             raise UserError(f"Cannot read {self.path}: {error.strerror}.") from None
         hidden = {path.name for path in self.hidden if path.parent == self.path}
-        return [
+        leading_there = {parent.name for path in self.hidden for parent in path.parents if parent.parent == self.path}
+        children = [
             OnDisk(_readable(entry.name), self.path / entry.name, os.path.isdir(entry), self.hidden)
             for entry in entries
             if not _LITTER.fullmatch(entry.name) and entry.name not in hidden
         ]
+        return [child for child in children if child.name not in leading_there or child.children]
 
     def holds(self, name: str) -> bool:
         return os.path.lexists(self.path / name)
@@ -70,7 +73,8 @@ class InZip:
         return [InZip(_readable(name), self.archive, members) for name, members in sorted(grouped.items())]
 
     def holds(self, name: str) -> bool:
-        return any(below[:1] == [name] for below, _ in self.members)
+        steps = name.split("/")
+        return any(below[: len(steps)] == steps for below, _ in self.members)
 
     def parts(self, name: str) -> list[Part]:
         path = Path(str(self.archive.filename))
@@ -98,7 +102,7 @@ def zip_root(archive: ZipFile) -> InZip:
 
 def stem(node: Node) -> str:
     """The name without its file type. A folder has none, so `mina.okafor` keeps its dot."""
-    return node.name if node.is_folder else os.path.splitext(node.name)[0].removesuffix(".tar")
+    return node.name if node.is_folder else _INNER_TYPE.sub("", os.path.splitext(node.name)[0])
 
 
 def whole(node: Node) -> list[Part]:
