@@ -201,6 +201,7 @@ class Caller:
         for rest in filter(None, (node.args.vararg, node.args.kwarg)):
             names[rest.arg] = {Thing("data", arguments.all())}
         frame = Frame(function.frame.scope, function.unit, names, function.frame)
+        self.machine.progress.step.called.add(function.unit)
         self.stack.append(node)
         self.run_body(function, frame)
         del self.stack[-1:]

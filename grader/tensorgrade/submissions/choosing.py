@@ -18,7 +18,7 @@ def choose(shelf: Shelf, key: Key) -> tuple[Source, list[str]]:
     """The file that answers most tasks, and notes on why."""
     paths = [path for path in shelf.files if is_code(path) and not shelf.is_supplied(path)]
     if not paths:  # it may have lost its ending
-        paths = [path for path in shelf.files if re.search(r"(^|/)[^./]+(\.txt|\.json)?$", path)]
+        paths = [path for path in shelf.files if re.search(r"(^|/)[^./]+$|\.(txt|json)$", path)]
         paths = [path for path in paths if _mentions(shelf.files[path], key)]
     if not paths:
         raise Unreadable(_nothing_to_grade(shelf.files))
@@ -52,7 +52,7 @@ def choose(shelf: Shelf, key: Key) -> tuple[Source, list[str]]:
 
 _REASONS = (
     "answers more",
-    "builds on the others",
+    "is more than a use of the others",
     "is not named like a draft",
     "has fewer unfinished parts",
     "is named like the later version",
@@ -71,7 +71,7 @@ def _rank(source: Source, answered: set[str], imported: set[Source], key: Key, t
     version = re.search(r"(?:\(|[_ -]v|-)(\d{1,3})\)?\.", name)
     return (
         len(answered),
-        builds_on and any(attempts(source.units, tasks).values()),
+        builds_on and _adds(source.units, tasks),
         not _OLD.search(source.path.lower()),
         -sum(text.count("raise NotImplementedError") for text in source.document.sources.values()),
         ("final" in name, int(version[1]) if version else 0),
@@ -81,6 +81,15 @@ def _rank(source: Source, answered: set[str], imported: set[Source], key: Key, t
         source.size,
         source.path,
     )
+
+
+def _adds(units: list[Unit], tasks: set[str]) -> int:
+    """1 if they define an answer, -1 if they only reuse a task's name, as a test or a demonstration may, or else 0."""
+    definitions = [unit for unit in units if unit.error or isinstance(unit.node, ast.FunctionDef | ast.ClassDef)]
+    if any(attempts(definitions, tasks).values()):
+        return 1
+    others = [unit for unit in units if unit not in definitions and not re.search("import|lambda", unit.text)]
+    return -any(unit.binds(task) for unit in others for task in tasks)
 
 
 def _survey(source: Source, modules: Modules, tasks: set[str]) -> tuple[set[str], set[Source]]:

@@ -23,6 +23,9 @@ _NOT_CODE = {
     "a Git LFS pointer": rb"version https://git-lfs",
 }
 _WRITEFILE = re.compile(r"(?:\s*#.*\n)*\s*%%(?:writefile|file)[ \t]+(-a[ \t]+|--append[ \t]+)?(.+)\n")
+_COLAB_MARK = "# Commented out IPython magic to ensure Python compatibility.\n"
+# A whole cell that is timed or captured, or a continued line that starts with the % operator.
+_COLAB_COMMENTED = re.compile(r"^# %%(?:time|capture)\b.*\n(?:#.*\n?)*|^# +% .*", re.MULTILINE)
 
 
 class Document(NamedTuple):
@@ -65,7 +68,7 @@ def read_document(name: str, content: bytes) -> Document:
     elif text.count("\0", 0, 1000) > 10:  # a stray one or two only spoil their own lines
         raise Unreadable(f"{name} is not a text file. Hand in the .py or .ipynb file itself.")
     else:
-        document = Document({plain(name): _tidy(text[: 2 * MAX_CHARACTERS + 2])})
+        document = Document({plain(name): _uncomment(_tidy(text[: 2 * MAX_CHARACTERS + 2]))})
     if sum(map(len, document.sources.values())) > MAX_CHARACTERS:
         raise Unreadable(f"{name} has over {MAX_CHARACTERS:,} characters of code. Move pasted data to its own file.")
     if sum(code.count("\n") + code.count(";") for code in document.sources.values()) > MAX_LINES:
@@ -80,6 +83,12 @@ def decode(content: bytes) -> str:
 def _tidy(text: str) -> str:
     """With plain newlines, and without half a surrogate pair, which no encoding can hold."""
     return text.encode(errors="replace").decode().replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _uncomment(script: str) -> str:
+    """Restores the code that Colab turns into comments when it exports a notebook as a script."""
+    before, mark, after = script.partition(_COLAB_MARK)
+    return before + mark + _COLAB_COMMENTED.sub(lambda found: re.sub(r"(?m)^# ?", "", found[0]), after)
 
 
 def _read_cells(name: str, text: str) -> Document:

@@ -1,4 +1,4 @@
-"""Hints for an answer whose name or signature is nearly the starter's."""
+"""Hints for an answer whose name is misspelled or reused, or whose signature is not the starter's."""
 
 import ast
 import re
@@ -18,10 +18,23 @@ def name_hint(task: str, units: list[Unit], names: Iterable[str], tasks: Iterabl
         return f"There is no {task}, but there is {close}. Did you mean {task}? The name must match exactly."
     nested = re.compile(rf"^[ \t]+(def|class) {task}\b", re.MULTILINE)
     for unit in units:
+        if unit.node is None and not unit.error and re.search(rf"\b(def|class) {task}\b", unit.text):
+            return f"{task} is in {unit.file}, but the magic there does not keep what it defines. Remove the magic."
         if unit.node is not None and (found := nested.search(unit.text)):
             line = unit.line + unit.text.count("\n", 0, found.start())
             return f"{task} is defined inside other code, in {unit.file}, line {line}. Move it to the top level."
     return ""
+
+
+def overwritten_hint(task: str, culprit: Unit) -> str:
+    place = f"{culprit.file}, line {culprit.line}"
+    if isinstance(culprit.node, ast.ImportFrom) and culprit.node.names[0].name == "*":
+        return f"The import in {place} replaces your {task} if {culprit.node.module} has one. Move it further up."
+    if isinstance(culprit.node, ast.Import | ast.ImportFrom):
+        return f"The import in {place} replaces your {task}. Move it above your definition."
+    if isinstance(culprit.node, ast.Delete):
+        return f"Your {task} is deleted in {place}."
+    return f"The name {task} is given to something else in {place}, which replaces your answer. Use another name there."
 
 
 def signature_hint(answer: ast.AST, starter: str) -> str:

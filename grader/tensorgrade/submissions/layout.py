@@ -1,13 +1,17 @@
 """The files to lay out beside a program: the needed part of each helper module, and data that needed code names."""
 
+import ast
 import posixpath
 import re
+from importlib.resources import files as package_files
 
 from tensorgrade.submissions.entries import is_code, why_left_out
 from tensorgrade.submissions.sources import Modules
 from tensorgrade.submissions.state import Scope, Step
+from tensorgrade.submissions.statements import Unit
 
 _IMPORTS_BY_TEXT = re.compile(r"import_module|__import__|spec_from_file|runpy|exec\(")
+_DISPLAYS = re.compile(r"(tqdm|matplotlib|seaborn|wandb)\b(?!\.contrib)")
 _MAX_NAME = 255  # bytes in one part of a path, on common file systems
 
 # A helper module runs as the main file does, one statement at a time, so that a fault in one stays there.
@@ -63,6 +67,23 @@ def other_files(modules: Modules, code: str, *, all_modules: bool = False) -> di
         return any(words.issuperset(re.findall(r"\w+", name)) for name in named)
 
     return {path: content for path, content in files.items() if wanted(path) and not why_left_out(content)}
+
+
+def stand_ins(units: list[Unit], modules: Modules, installed: list[str]) -> dict[str, bytes]:
+    """Modules that do nothing, so that a progress bar or a plot inside an answer needs no package."""
+    names: set[str] = set()
+    for unit in units:
+        for node in ast.walk(unit.node) if unit.node and _DISPLAYS.search(unit.text) else ():
+            if isinstance(node, ast.Import):
+                names.update(name.name for name in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module:
+                names.add(node.module)
+    found: dict[str, bytes] = {}
+    for steps in (name.split(".") for name in names if _DISPLAYS.match(name)):
+        if steps[0] not in installed and not modules.find(steps[0]):
+            code = package_files("tensorgrade.submissions").joinpath("stand_in.py").read_bytes()
+            found |= {"/".join([*steps[:end], "__init__.py"]): code for end in range(1, len(steps) + 1)}
+    return found
 
 
 def writable(files: dict[str, bytes], supplied: dict[str, bytes]) -> dict[str, bytes]:

@@ -14,6 +14,8 @@ EDITS = _words(
     "setdefault add discard subtract move_to_end difference_update intersection_update symmetric_difference_update "
     "fill put resize partition itemset setflags __setitem__ __delitem__ __setattr__ __delattr__ __iadd__"
 )
+# Methods that add to a record and give nothing back.
+LOGS = _words("append extend debug info warning add_scalar")
 # Functions that change their first argument.
 EDITS_ARGUMENT = _words(
     "shuffle heappush heappop heapify heapreplace heappushpop insort insort_left insort_right setitem delitem "
@@ -43,9 +45,9 @@ INERT = _words(
 )
 # Reading the result uses it up.
 STREAMS = _words("iter map filter zip enumerate reversed count cycle chain islice open StringIO BytesIO")
-# Settings of the whole process that can change an answer. The grader fixes threads, TF32 and warnings itself.
+# Settings of the whole process that can change an answer. The grader fixes threads, TF32, autograd and warnings.
 SETTINGS = _words(
-    "set_default_dtype set_default_tensor_type set_default_device set_grad_enabled set_flush_denormal "
+    "set_default_dtype set_default_tensor_type set_default_device set_flush_denormal "
     "seterr setrecursionlimit chdir addsitedir setcontext"
 )
 # These reach global names by their text.

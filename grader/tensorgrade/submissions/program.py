@@ -9,7 +9,7 @@ from tensorgrade.records.submission import Answer, Program, Statement
 from tensorgrade.submissions import layout
 from tensorgrade.submissions.choosing import MAX_CANDIDATES, attempts, choose
 from tensorgrade.submissions.entries import Unreadable
-from tensorgrade.submissions.hints import name_hint, signature_hint
+from tensorgrade.submissions.hints import name_hint, overwritten_hint, signature_hint
 from tensorgrade.submissions.slicing import Slicer
 from tensorgrade.submissions.sources import Modules, Shelf, Source, imported_names
 from tensorgrade.submissions.state import Scope, Step, TooInvolved
@@ -61,6 +61,7 @@ def _sliced(modules: Modules, key: Key) -> Program:
         answer.needs = sorted(index[step] for step in steps if step in index)
         answer.uses = [other for other in starters if other != name and other in names]
     program.files = layout.other_files(modules, "\n".join(step.unit.text for step in needed))
+    program.files |= layout.stand_ins([step.unit for step in needed], modules, key.packages)
     for name, scope in scopes.items():
         if found := modules.found.get(name):
             program.files[found[0]] = layout.module_file(scope, needed)
@@ -86,15 +87,16 @@ def _whole(modules: Modules, key: Key) -> Program:
 
 
 def _imports_for_missing(modules: Modules, missing: set[str]) -> tuple[list[Unit], list[str]]:
-    """Imports for the tasks that only another script, or a %%writefile cell, answers."""
+    """Imports for the tasks that only another file, or a %%writefile cell, answers."""
     imports, notes = [], []
-    nearby = [path for path in modules.paths if path.startswith(modules.folder)] if missing else []
+    paths = dict.fromkeys([*modules.paths, *modules.shelf.opened] if missing else ())
+    nearby = [path for path in paths if path.startswith(modules.folder) and path != modules.main.path]
     for path in nearby[:MAX_CANDIDATES]:
-        module = path.removeprefix(modules.folder).removesuffix(".py").replace("/", ".")
         if modules.shelf.is_supplied(path) or not (source := modules.open(path)):
             continue
         tasks = [task for task, finished in attempts(source.module_units, missing).items() if finished]
-        if tasks and modules.find(module):
+        if tasks:
+            module = modules.adopt(path, source)
             missing = missing.difference(tasks)
             imports += [_import(module, task) for task in tasks]
             notes.append(f"Taken from {source.path}, since {modules.main.path} has none: {', '.join(tasks)}.")
@@ -113,7 +115,11 @@ def _describe(name: str, main: Scope, steps: set[Step], key: Key) -> Answer:
     answer = Answer(faults=[step.unit.fault for step in ordered if step.unit.fault][:_MAX_FAULTS])
     defining = [step.unit for step in ordered if any(it.step is step for it in step.scope.history.get(name, ())[-3:])]
     defining.sort(key=lambda unit: isinstance(unit.node, ast.ImportFrom))
-    if defining:
+    if overwritten := _overwritten(name, main):
+        unit, culprit = overwritten
+        answer.code = Excerpt(unit.file, unit.line, plain(unit.text, _CODE_LENGTH))
+        hint = overwritten_hint(name, culprit)
+    elif defining:
         unit = defining[0]
         answer.code = Excerpt(unit.file, unit.line, plain(unit.text, _CODE_LENGTH))
         hint = signature_hint(unit.node, key.starters[name]) if unit.node else ""
@@ -122,6 +128,20 @@ def _describe(name: str, main: Scope, steps: set[Step], key: Key) -> Answer:
         hint = name_hint(name, [step.unit for step in main.steps], defined, key.starters)
     answer.hint = plain(hint, _NOTE_LENGTH)
     return answer
+
+
+def _overwritten(name: str, main: Scope) -> tuple[Unit, Unit] | None:
+    """A task's last `def` or `class`, and a later statement that gives its name to what is not the student's code."""
+    history = main.history.get(name, [])
+    definitions = [it for it in history if isinstance(it.step.unit.node, ast.FunctionDef | ast.ClassDef)]
+    if not definitions:
+        return None
+    definition, last = definitions[-1].step, history[-1]
+    if last.step is not definition and last.step.unit.marshalled:
+        is_code = any(thing.kind in ("function", "class") for thing in last.things)
+        return None if is_code else (definition.unit, last.step.unit)
+    stars = [step.unit for step, source in main.wildcards if step.time > definition.time and source is None]
+    return next(((definition.unit, star) for star in stars if isinstance(star.node, ast.ImportFrom)), None)
 
 
 def _written(task: str, chosen: Source, shelf: Shelf) -> Answer:

@@ -11,12 +11,14 @@ from tensorgrade.submissions.syntax import MAX_STATEMENT, parse
 
 _MAX_PASSES = 8  # over the text in search of closing quotes and brackets; each error can take one
 
-_STARTS = r"\n(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)"
+_STARTS = r"\n(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b|\.\.\. )"
 _START = re.compile(rf"(?<!\\){_STARTS}")
 _TOKEN = re.compile(
     r"""#.*|'''(?:[^\\]|\\[\s\S])*?'''|\"\"\"(?:[^\\]|\\[\s\S])*?\"\"\"|'(?:[^\\'\n]|\\[\s\S])*'?"""
     rf"""|"(?:[^\\"\n]|\\[\s\S])*"?|\\\n|(?P<open>[(\[{{])|(?P<close>[)\]}}])|(?P<start>{_STARTS})"""
 )
+_F_STRING = re.compile(r"""\bf["'].*""")  # and the rest of its line
+_FIELD = re.compile(r"\{[^{}]*\}")
 _LINE_END = re.compile(r"(?<!\\)\n")
 _MAIN_GUARD = re.compile(r"""if __name__ *== *["']__main__["'] *: *(#.*)?\n""")
 
@@ -71,8 +73,17 @@ def _parse_piece(piece: str) -> list[ast.stmt] | SyntaxError | None:
         return found
     if magics.is_codeless(piece):
         return None
+    if _F_STRING.search(piece):
+        for quote, other in ("\"'", "'\""):
+            if not isinstance(requoted := _parse(_requote(piece, quote, other)), SyntaxError):
+                return requoted
     translation = magics.translate(piece) if len(piece) <= MAX_STATEMENT else None
     return found if translation is None else _parse(translation)
+
+
+def _requote(piece: str, quote: str, other: str) -> str:
+    """From Python 3.12, which Colab has, f"{row["loss"]}" may use one kind of quote twice."""
+    return _F_STRING.sub(lambda rest: _FIELD.sub(lambda field: field[0].replace(quote, other), rest[0]), piece)
 
 
 def _end_of_line(text: str, start: int) -> int:

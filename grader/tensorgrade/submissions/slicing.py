@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 
 from tensorgrade.submissions import library
-from tensorgrade.submissions.machine import ANY, Machine
-from tensorgrade.submissions.state import END, Scope, Step, Thing
+from tensorgrade.submissions.machine import ANY, Machine, classes
+from tensorgrade.submissions.state import END, NOTHING, Scope, Step, Thing
 from tensorgrade.submissions.statements import Unit
 
 _REFLECTION = frozenset(("getattr", "vars", "__dict__"))
@@ -77,9 +77,25 @@ class Reach:
             if names & library.DYNAMIC:
                 names = names.union(_dynamic_names(thing.unit.text))
             for name in names:
-                self._read(thing.frame.scope, name)
+                if name in thing.unit.logs:
+                    self._read_log(thing.frame.scope, name, thing.unit)
+                else:
+                    self._read(thing.frame.scope, name)
             self._attributes |= attributes
             self._read_attributes(self._modules, attributes)
+
+    def _read_log(self, scope: Scope, name: str, writer: Unit) -> None:
+        """A list of losses or the like has to exist, but the training that filled it need not run."""
+        history = [binding for binding in scope.history.get(name, ()) if binding.step.time < self.time]
+        logs = {thing for binding in history for thing in binding.things}
+        rebound = any(step.time > binding.step.time for step, _ in scope.wildcards for binding in history[-1:])
+        if not logs or rebound or any(classes(it) or it.kind == "module" for it in logs):
+            self._read(scope, name)
+            return
+        parts = self.machine.budget.closure(logs, lambda it: it.held() if it.kind == "data" else NOTHING)
+        fillers = {step for part in parts for step in part.writers if step.time < self.time}
+        self.steps.update(binding.step for binding in history)
+        self.steps.update(step for step in fillers if writer not in step.called or _adds_keys(step, name))
 
     def _read_attributes(self, modules: list[Scope], attributes: set[str] | frozenset[str]) -> None:
         for scope in modules:
@@ -128,6 +144,11 @@ class Slicer:
         if machine.saves and any(f"{name}(" in text for name in library.LOADS):
             steps.update(step for step, name in machine.saves if name in text)
         return {step for step in steps if step.time < time}
+
+
+def _adds_keys(step: Step, name: str) -> bool:
+    adding = re.compile(rf"\b{name}(\[[^]\n]*\] *=(?!=)|\.setdefault|\.update)")
+    return any(adding.search(unit.text) for unit in (step.unit, *step.called))
 
 
 def _cannot_fail(unit: Unit) -> bool:

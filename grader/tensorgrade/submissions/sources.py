@@ -2,8 +2,9 @@
 
 import ast
 import posixpath
+import re
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from tensorgrade.submissions.documents import MAX_CHARACTERS, Document, read_document
@@ -21,7 +22,7 @@ class Source:
 
     @cached_property
     def units(self) -> list[Unit]:
-        return split_document(self.document, main=True)
+        return _absolute(split_document(self.document, main=True))
 
     @cached_property
     def module_units(self) -> list[Unit]:
@@ -78,7 +79,19 @@ class Modules:
         if (found := self.found[name]) is None:
             return None
         place, source = found
-        return source.module_units if source else [], place.endswith("/__init__.py")
+        units = source.module_units if source else []
+        return units if "/" in place else _absolute(units), place.endswith("/__init__.py")
+
+    def adopt(self, path: str, source: Source) -> str:
+        """The name under which a script or notebook can be imported, whatever its file is called."""
+        name = path.removeprefix(self.folder).removesuffix(".py").replace("/", ".")
+        if not (all(map(str.isidentifier, name.split("."))) and path.endswith(".py") and self.find(name)):
+            name = "_" + re.sub(r"\W", "_", path[-100:], flags=re.ASCII)
+            if source.document.notebook:  # its cells have the same numbers as the main file's
+                cells = {f"{path}, {cell}": code for cell, code in source.document.sources.items()}
+                source = Source(path, source.document._replace(sources=cells))
+            self.found[name] = f"{name}.py", source
+        return name
 
     def _locate(self, name: str) -> tuple[str, Source | None] | None:
         top, relative = name.partition(".")[0], name.replace(".", "/")
@@ -105,6 +118,18 @@ class Modules:
             return self.made.get(path) or self.shelf.open(path)
         except Unreadable:  # as an empty __init__.py is
             return None
+
+
+def _absolute(units: list[Unit]) -> list[Unit]:
+    """Outside its package, a file finds `from .helpers import x` as it would `from helpers import x`."""
+
+    def absolute(unit: Unit) -> Unit:
+        if not (isinstance(node := unit.node, ast.ImportFrom) and node.level):
+            return unit
+        plain = ast.ImportFrom(node.module, node.names, 0) if node.module else ast.Import(node.names)
+        return replace(unit, node=ast.copy_location(plain, node))
+
+    return list(map(absolute, units))
 
 
 def imported_names(units: list[Unit]) -> set[str]:

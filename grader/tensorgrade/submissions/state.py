@@ -43,6 +43,7 @@ class Step:
     time: int = END  # set when it ends, so an import comes after the statements of its module
     reads: set[tuple["Scope", str]] = field(default_factory=set)
     after: list["Step"] = field(default_factory=list)  # what it needs apart from names
+    called: set[Unit] = field(default_factory=set)  # the statements whose functions it may call
 
 
 class Thing:

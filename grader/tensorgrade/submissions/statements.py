@@ -1,20 +1,19 @@
 """Cutting a script or a cell into top-level statements, so that each can run, fail or be skipped alone."""
 
-import __future__
-
 import ast
 import marshal
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from inspect import CO_NEWLOCALS
 from types import CodeType
 
 from tensorgrade.records.result import plain
-from tensorgrade.submissions import magics
+from tensorgrade.submissions import library, magics
 from tensorgrade.submissions.documents import Document
 from tensorgrade.submissions.salvage import Unparsed, pieces
-from tensorgrade.submissions.syntax import MAX_STATEMENT, compile_statement, global_names, inner_code
+from tensorgrade.submissions.syntax import MAX_STATEMENT, bound_names, compile_statement, global_names, inner_code
 
 _SHARED_LINE = 1000  # characters of a line that its later statements keep, so that searching them all stays linear
 _CACHED_CHARACTERS, _CACHED_CELLS = 4000, 512  # a tree takes about 100 bytes a character, and most cells are short
@@ -32,13 +31,12 @@ class Unit:
     text: str
     node: ast.stmt | None = None  # None for a magic, and for text that is not Python
     error: SyntaxError | None = None
-    flags: int = 0  # of `from __future__` imports
 
     @cached_property
     def code(self) -> CodeType | SyntaxError | None:
         if self.node is None:
             return self.error
-        return compile_statement(self.node, self.text, self.file, self.flags)
+        return compile_statement(self.node, self.text, self.file)
 
     @cached_property
     def marshalled(self) -> bytes:
@@ -56,7 +54,22 @@ class Unit:
     def later(self) -> tuple[frozenset[str], frozenset[str]]:
         """The global names that its functions use when they are called, and all their names, attributes included."""
         inner = list(inner_code(self.code)) if isinstance(self.code, CodeType) else []
+        if isinstance(self.node, ast.ClassDef):  # its own body has run by then
+            inner = [code for code in inner if code.co_flags & CO_NEWLOCALS or code.co_name != self.node.name]
         return frozenset().union(*map(global_names, inner)), frozenset().union(*(code.co_names for code in inner))
+
+    @cached_property
+    def logs(self) -> frozenset[str]:
+        """The names that it only ever adds to, as in `losses.append(loss)`."""
+        if self.node is None or library.LOGS.isdisjoint(self.later[1]):
+            return frozenset()
+        nodes = list(ast.walk(self.node))
+        added_to = {_log(node) for node in nodes}
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        return frozenset(it.id for it in names) - {it.id for it in names if it not in added_to}
+
+    def binds(self, name: str) -> bool:
+        return name in self.text and isinstance(self.code, CodeType) and name in bound_names(self.code, top=True)
 
     @property
     def is_broken(self) -> bool:
@@ -72,20 +85,24 @@ class Unit:
         return _DEFINED.findall(self.text) + re.findall(r"\w+", assigned)
 
 
+def _log(node: ast.AST) -> ast.expr | None:
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Subscript(log, ast.Constant()) | log, method))):
+            return log if method in library.LOGS else None
+    return None
+
+
 def split_document(document: Document, *, main: bool) -> list[Unit]:
     units: list[Unit] = []
-    flags = 0
     for file, text in document.sources.items():
-        if "__future__" in text and re.search(r"^from +__future__ +import[\w ,(]*annotations", text, re.MULTILINE):
-            flags = __future__.annotations.compiler_flag
         if document.notebook and magics.is_foreign(text):
             units.append(Unit(file, 1, text))
         else:
-            units += (_split_cached if len(text) < _CACHED_CHARACTERS else _split)(file, text, flags, main)
+            units += (_split_cached if len(text) < _CACHED_CHARACTERS else _split)(file, text, main)
     return units
 
 
-def _split(file: str, text: str, flags: int, main: bool) -> list[Unit]:
+def _split(file: str, text: str, main: bool) -> list[Unit]:
     lines = text.split("\n")
     units = []
     span, shown = (0, 0), ""
@@ -104,7 +121,7 @@ def _split(file: str, text: str, flags: int, main: bool) -> list[Unit]:
                 error = SyntaxError(f"this statement is over {MAX_STATEMENT:,} characters long")
                 units.append(Unit(file, first, shown[:200], error=error))
             else:
-                units.append(Unit(file, first, shown, node, flags=flags))
+                units.append(Unit(file, first, shown, node))
     return units
 
 

@@ -1,5 +1,7 @@
 """Python's parser and compiler, made safe for any text."""
 
+import __future__
+
 import ast
 import dis
 import re
@@ -12,6 +14,9 @@ from types import CodeType
 MAX_STATEMENT = 100_000  # characters; the compiler's work is quadratic in some things, such as keyword arguments
 _TOO_DEEP = "this is too long or too deeply nested for Python"
 _MAX_FINALLY = 4  # nested; the compiler copies a `finally` block for each way out, so its work is exponential
+
+# As from Python 3.14, so that a type from a package that is not installed costs nothing.
+_LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 
 _LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]
 _GLOBAL_SHIFT = int(sys.version_info >= (3, 11))  # the low bit of LOAD_GLOBAL's argument became a flag
@@ -31,11 +36,11 @@ def parse(text: str) -> ast.Module | SyntaxError:
         return SyntaxError(_TOO_DEEP)
 
 
-def compile_statement(node: ast.stmt, text: str, file: str, flags: int) -> CodeType | SyntaxError:
+def compile_statement(node: ast.stmt, text: str, file: str) -> CodeType | SyntaxError:
     try:
         if text.count("finally") > _MAX_FINALLY and _finally_depth(node) > _MAX_FINALLY:
             raise RecursionError
-        return compile(ast.Module([node], []), file, "exec", flags, dont_inherit=True, optimize=0)
+        return compile(ast.Module([node], []), file, "exec", _LAZY_ANNOTATIONS, dont_inherit=True, optimize=0)
     except SyntaxError as error:
         return error
     except (RecursionError, MemoryError, ValueError, SystemError):
