@@ -50,8 +50,9 @@ def train_epoch(model: nn.Module, batches: list[tuple[Tensor, Tensor]], optimize
     """Train `model` on each batch in turn, and return the mean loss per example, as a number.
 
     `batches` is a list of `(inputs, labels)` pairs, which may differ in size. `model(inputs)` gives logits `(N, C)`,
-    and `labels` holds N class numbers. The model may be in evaluation mode when you get it, and must train in training
-    mode. For each batch, take one step of `optimizer` on the gradient of that batch's mean cross-entropy alone.
+    and `labels` holds N class numbers. When you get the model, it may be in evaluation mode and may hold old
+    gradients. It must train in training mode.
+    For each batch, take one step of `optimizer` on the gradient of that batch's mean cross-entropy alone.
     Each example counts equally in the result, with the loss that it had just before its batch's step.
     You may use PyTorch's cross-entropy. Leave the batches unchanged.
     """
@@ -74,7 +75,7 @@ def evaluate(model: nn.Module, batches: list[tuple[Tensor, Tensor]]) -> tuple[fl
     and `labels` holds N class numbers. The loss is the mean cross-entropy. The accuracy is the share, from 0 to 1, of
     examples whose largest logit is their label's. The model may be in training mode when you get it, and must be
     measured in evaluation mode; you may leave it in either.
-    You may use PyTorch's cross-entropy. Leave the model's weights and the batches unchanged.
+    You may use PyTorch's cross-entropy. Leave the model's weights and the batches unchanged, and autograd switched on.
     """
     model.eval()
     total, correct, count = 0.0, 0, 0

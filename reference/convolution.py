@@ -39,7 +39,7 @@ def conv2d(x: Tensor, weight: Tensor, bias: Tensor | None = None, stride: int = 
 
     x is (N, C, H, W), weight is (O, C, KH, KW), and bias is (O,) or None for no bias; leave them unchanged. `padded`
     is x with `padding` zeros on all four sides. Neither the image nor the kernel need be square, and positions where
-    the kernel does not fit are dropped. Return a float tensor (N, O, H_out, W_out).
+    the kernel does not fit are dropped. Return a float32 or float64 tensor (N, O, H_out, W_out).
     Do not call PyTorch's convolutions. Loops, `F.pad`, `Tensor.unfold`, `F.unfold` and `einsum` are allowed.
     """
     height, width = x.shape[2:]
@@ -59,7 +59,7 @@ def conv2d_backward(
     """The gradients (dx, dweight, dbias) of a loss, given its gradient `grad_out` for the output of `conv2d`.
 
     grad_out is (N, O, H_out, W_out), x is (N, C, H, W) and weight is (O, C, KH, KW); leave them unchanged. Return
-    a tuple of three float tensors: dx has x's shape, dweight has weight's, and dbias is (O,).
+    a tuple of three float32 or float64 tensors: dx has x's shape, dweight has weight's, and dbias is (O,).
     Do not use autograd or PyTorch's convolutions, whether plain, transposed or backward.
     """
     height, width = x.shape[2:]
@@ -79,7 +79,7 @@ def max_pool2d(x: Tensor, size: int, stride: int) -> Tensor:
     """The largest value in each size × size window of each channel, with windows `stride` pixels apart.
 
     x is (N, C, H, W) and need not be square; leave it unchanged. There is no padding, and windows that do not fit
-    are dropped. Return a float tensor (N, C, H_out, W_out). Do not call PyTorch's max pooling.
+    are dropped. Return a float32 or float64 tensor (N, C, H_out, W_out). Do not call PyTorch's max pooling.
     """
     out_h, out_w = (conv_output_size(n, size, stride) for n in x.shape[2:])
     out = x.new_zeros(*x.shape[:2], out_h, out_w)
@@ -92,7 +92,7 @@ def avg_pool2d(x: Tensor, size: int, stride: int) -> Tensor:
     """The mean of each size × size window of each channel, with windows `stride` pixels apart.
 
     x is (N, C, H, W) and need not be square; leave it unchanged. There is no padding, and windows that do not fit
-    are dropped. Return a float tensor (N, C, H_out, W_out). Do not call PyTorch's average pooling.
+    are dropped. Return a float32 or float64 tensor (N, C, H_out, W_out). Do not call PyTorch's average pooling.
     """
     out_h, out_w = (conv_output_size(n, size, stride) for n in x.shape[2:])
     out = x.new_zeros(*x.shape[:2], out_h, out_w)
@@ -104,8 +104,9 @@ def avg_pool2d(x: Tensor, size: int, stride: int) -> Tensor:
 def max_pool2d_backward(grad_out: Tensor, x: Tensor, size: int, stride: int) -> Tensor:
     """The gradient of a loss with respect to x, given its gradient `grad_out` for the output of `max_pool2d`.
 
-    grad_out is (N, C, H_out, W_out) and x is (N, C, H, W); leave them unchanged. Windows may overlap, and what a tie
-    for a window's maximum gives is yours to choose. Return a float tensor of x's shape.
+    grad_out is (N, C, H_out, W_out) and x is (N, C, H, W); leave them unchanged. Windows may overlap. If pixels tie
+    for a window's maximum, give its gradient to one of them, to each of them, or share it among them.
+    Return a float32 or float64 tensor of x's shape.
     Do not use autograd or PyTorch's max pooling or unpooling.
     """
     out_h, out_w = grad_out.shape[2:]
@@ -118,14 +119,14 @@ def max_pool2d_backward(grad_out: Tensor, x: Tensor, size: int, stride: int) -> 
 
 
 def edge_maps(image: Tensor) -> tuple[Tensor, Tensor]:
-    """The tuple (horizontal, vertical) of an image's edges, found by sliding these filters over it as `conv2d` does:
+    """The pair (horizontal, vertical) of an image's edges, found by sliding these filters over it as `conv2d` does:
 
         horizontal    1  1  1        vertical    1  0 -1
                       0  0  0                    1  0 -1
                      -1 -1 -1                    1  0 -1
 
-    image is a float tensor (H, W) with H, W > 3; leave it unchanged. The stride is 1 and there is no padding, so each
-    map is a float tensor (H - 2, W - 2). Keep the signs.
+    image is a float32 tensor (H, W) with H, W > 3; leave it unchanged. The stride is 1 and there is no padding, so each
+    map is a float32 or float64 tensor (H - 2, W - 2). They may also come stacked in one tensor. Keep the signs.
     """
     vertical = image.new_tensor([[1, 0, -1]] * 3)
     filters = torch.stack([vertical.T, vertical])
@@ -136,8 +137,9 @@ def edge_maps(image: Tensor) -> tuple[Tensor, Tensor]:
 def conv1d_as_matrix(kernel: Tensor, n: int, stride: int = 1) -> Tensor:
     """The matrix M for which (M @ x)[i] = the sum over u of kernel[u]·x[i·stride + u], for every x of length n.
 
-    kernel is a float tensor (K,) with K <= n; leave it unchanged. There is no padding, and positions where the kernel
-    does not fit are dropped. Return a dense float tensor with a row for each position and n columns.
+    kernel is a float32 tensor (K,) with K <= n; leave it unchanged. There is no padding, and positions where the
+    kernel does not fit are dropped. Return a dense float32 or float64 tensor with a row for each position
+    and n columns.
     """
     matrix = kernel.new_zeros(conv_output_size(n, len(kernel), stride), n)
     for i, row in enumerate(matrix):

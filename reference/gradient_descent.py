@@ -9,7 +9,7 @@ from torch import Tensor
 def squared_error(prediction: Tensor, target: Tensor) -> Tensor:
     """The cost: the mean of ½·(prediction - target)² over the examples, as a 0-d tensor or a float.
 
-    Both inputs are float tensors of shape (N,); leave them unchanged. Do not call PyTorch's `mse_loss`.
+    Both inputs are float32 tensors of shape (N,); leave them unchanged. Do not call PyTorch's `mse_loss`.
     """
     error = prediction - target
     return (error**2).mean() / 2
@@ -29,7 +29,7 @@ def linear_gradients(x: Tensor, y: Tensor, w: Tensor, b: Tensor) -> tuple[Tensor
 def least_squares(x: Tensor, y: Tensor) -> Tensor:
     """The w that minimises `squared_error(x @ w, y)`, from the normal equations XᵀX·w = Xᵀy. There is no intercept.
 
-    x is (N, D) with independent columns and y is (N,); leave them unchanged. Return a float tensor (D,).
+    x is (N, D) with independent columns and y is (N,); leave them unchanged. Return a float32 or float64 tensor (D,).
     Do not call PyTorch's `lstsq`. The rest of `torch.linalg` is allowed.
     """
     return torch.linalg.solve(x.T @ x, x.T @ y)
@@ -38,8 +38,8 @@ def least_squares(x: Tensor, y: Tensor) -> Tensor:
 def numerical_gradient(f: Callable[[Tensor], Tensor], x: Tensor, h: float) -> Tensor:
     """The central differences (f(x + h·e_i) - f(x - h·e_i)) / (2h), where e_i is 1 at position i and 0 elsewhere.
 
-    x is a float tensor (D,); leave it unchanged. f takes one such tensor and returns a 0-d tensor. Use h as it is
-    given, even if it is large. Return a float tensor (D,). Do not use autograd.
+    x is a float32 tensor (D,); leave it unchanged. f takes one such tensor and returns a 0-d tensor. Use h as it is
+    given, even if it is large. Return a float32 or float64 tensor (D,). Do not use autograd.
     """
     gradient = torch.zeros_like(x)
     for i in range(len(x)):
@@ -52,8 +52,8 @@ def numerical_gradient(f: Callable[[Tensor], Tensor], x: Tensor, h: float) -> Te
 def gradient_descent(grad: Callable[[Tensor], Tensor], x0: Tensor, lr: float, steps: int) -> Tensor:
     """The points visited by exactly `steps` updates x ← x - lr·grad(x), starting from x0. `steps` may be 0.
 
-    x0 is a float tensor (D,); leave it unchanged. grad takes a point (D,) and returns the gradient there.
-    Return a float tensor (steps + 1, D) whose first row is x0.
+    x0 is a float32 tensor (D,); leave it unchanged. grad takes a point (D,) and returns the gradient there.
+    Return a float32 or float64 tensor (steps + 1, D) whose first row is x0.
     """
     x, path = x0, [x0]
     for _ in range(steps):
@@ -65,8 +65,9 @@ def gradient_descent(grad: Callable[[Tensor], Tensor], x0: Tensor, lr: float, st
 def newton(grad: Callable[[Tensor], Tensor], hessian: Callable[[Tensor], Tensor], x0: Tensor, steps: int) -> Tensor:
     """The points visited by exactly `steps` updates x ← x - hessian(x)⁻¹·grad(x), starting from x0. `steps` may be 0.
 
-    x0 is a float tensor (D,); leave it unchanged. At a point (D,), grad returns the gradient (D,) and hessian an
-    invertible matrix (D, D). Return a float tensor (steps + 1, D) whose first row is x0. `torch.linalg` is allowed.
+    x0 is a float32 tensor (D,); leave it unchanged. At a point (D,), grad returns the gradient (D,) and hessian an
+    invertible matrix (D, D). Return a float32 or float64 tensor (steps + 1, D) whose first row is x0.
+    `torch.linalg` is allowed.
     """
     x, path = x0, [x0]
     for _ in range(steps):
@@ -88,7 +89,7 @@ def minibatches(n: int, batch_size: int) -> list[Tensor]:
 def count_iterations(n: int, batch_size: int, epochs: int) -> int:
     """The number of updates in `epochs` passes over n examples, with one update for each batch, as an int.
 
-    Each epoch is cut into batches as `minibatches` does it, so a short last batch counts.
+    Each epoch is cut into batches as `minibatches` does it, so a short last batch counts. `epochs` may be 0.
     """
     batches = (n + batch_size - 1) // batch_size
     return batches * epochs

@@ -20,10 +20,11 @@ def fans(shape: tuple[int, ...]) -> tuple[int, int]:
 
 
 def xavier_uniform(shape: tuple[int, ...], gain: float = 1.0) -> Tensor:
-    """A new float tensor of this shape, uniformly distributed, with mean 0 and variance gain²·2 / (fan_in + fan_out).
+    """Uniformly distributed weights, with mean 0 and variance gain²·2 / (fan_in + fan_out). `gain` is above 0.
 
     `shape` is `(out, in)` or `(out, in, kh, kw)`, as in `fans`. The uniform distribution from −a to a has variance
-    a²/3. All entries are independent, and each call draws new ones. Do not use `torch.nn.init`.
+    a²/3. All entries are independent, and each call draws new ones. Return a float32 or float64 tensor of this
+    shape. Do not use `torch.nn.init`.
     """
     fan_in, fan_out = fans(shape)
     bound = gain * math.sqrt(6 / (fan_in + fan_out))
@@ -31,10 +32,11 @@ def xavier_uniform(shape: tuple[int, ...], gain: float = 1.0) -> Tensor:
 
 
 def xavier_normal(shape: tuple[int, ...], gain: float = 1.0) -> Tensor:
-    """A new float tensor of this shape, normally distributed, with mean 0 and variance gain²·2 / (fan_in + fan_out).
+    """Normally distributed weights, with mean 0 and variance gain²·2 / (fan_in + fan_out). `gain` is above 0.
 
     `shape` is `(out, in)` or `(out, in, kh, kw)`, as in `fans`. The tails are not cut off. All entries are
-    independent, and each call draws new ones. Do not use `torch.nn.init`.
+    independent, and each call draws new ones. Return a float32 or float64 tensor of this shape.
+    Do not use `torch.nn.init`.
     """
     fan_in, fan_out = fans(shape)
     std = gain * math.sqrt(2 / (fan_in + fan_out))
@@ -42,10 +44,11 @@ def xavier_normal(shape: tuple[int, ...], gain: float = 1.0) -> Tensor:
 
 
 def he_normal(shape: tuple[int, ...]) -> Tensor:
-    """A new float tensor of this shape, normally distributed, with mean 0 and variance 2 / fan_in.
+    """Normally distributed weights, with mean 0 and variance 2 / fan_in.
 
     `shape` is `(out, in)` or `(out, in, kh, kw)`, as in `fans`. The tails are not cut off. All entries are
-    independent, and each call draws new ones. Do not use `torch.nn.init`.
+    independent, and each call draws new ones. Return a float32 or float64 tensor of this shape.
+    Do not use `torch.nn.init`.
     """
     fan_in, _ = fans(shape)
     std = math.sqrt(2 / fan_in)
@@ -73,7 +76,8 @@ def gradient_by_layer(x: Tensor, weights: list[Tensor], activation: Callable[[Te
     The network is that of `signal_by_layer`: `x` is `(N, in)`, each weight W is `(out, in)`, and every layer, the last
     included, turns h into activation(h·Wᵀ). Differentiate the sum of all entries of the last layer's output.
     The norm of a gradient is the square root of the sum of its squared entries.
-    You may use autograd, but the weights do not require gradients when you get them. Leave the inputs unchanged.
+    You may use autograd, but the weights do not require gradients when you get them. Leave the inputs unchanged:
+    a second call with the same weights must give the same result.
     """
     tracked = [weight.detach().requires_grad_() for weight in weights]
     h = x

@@ -15,7 +15,7 @@ class SGD:
         p = p − lr·v
 
     `params` is any iterable of tensors that require gradients: a list, or a generator such as `model.parameters()`.
-    Only the parameters may change, and only their values are judged: keep your state in any form.
+    `step()` changes the parameters, but leaves their `grad` as it is. Keep your state in any form.
     You may subclass `torch.optim.Optimizer`, but not use one of PyTorch's ready-made optimizers.
     """
 
@@ -47,8 +47,10 @@ class RMSProp:
         s = decay·s + (1 − decay)·g²
         p = p − lr·g / (√s + eps)
 
+    `decay` and `eps` may be 0.
+
     `params` is any iterable of tensors that require gradients: a list, or a generator such as `model.parameters()`.
-    Only the parameters may change, and only their values are judged: keep your state in any form.
+    `step()` changes the parameters, but leaves their `grad` as it is. Keep your state in any form.
     You may subclass `torch.optim.Optimizer`, but not use one of PyTorch's ready-made optimizers.
     """
 
@@ -84,10 +86,10 @@ class Adam:
         v_hat = v / (1 − β₂ᵗ)
         p = p − lr·m_hat / (√v_hat + eps)
 
-    A parameter has a gradient either at every step or at none.
+    Either beta, and `eps`, may be 0. A parameter has a gradient either at every step or at none.
 
     `params` is any iterable of tensors that require gradients: a list, or a generator such as `model.parameters()`.
-    Only the parameters may change, and only their values are judged: keep your state in any form.
+    `step()` changes the parameters, but leaves their `grad` as it is. Keep your state in any form.
     You may subclass `torch.optim.Optimizer`, but not use one of PyTorch's ready-made optimizers.
     """
 
@@ -124,6 +126,6 @@ def step_decay(lr: float, epoch: int, step_size: int, gamma: float) -> float:
     """The learning rate for `epoch`, as a number, when it is multiplied by `gamma` after every `step_size` epochs.
 
     Epochs count from 0. Epochs 0 to step_size − 1 use `lr`, the next `step_size` epochs use lr·gamma, the next use
-    lr·gamma², and so on. Do not use `torch.optim.lr_scheduler`.
+    lr·gamma², and so on. step_size ≥ 1 and 0 < gamma ≤ 1. Do not use `torch.optim.lr_scheduler`.
     """
     return lr * gamma ** (epoch // step_size)

@@ -5,6 +5,8 @@ from torch import Tensor
 
 from tensorgrade import Case, Drawer
 
+from . import probes
+
 
 def signed(draw: Drawer, *shape: int, low: float = 0.2, high: float = 3.0) -> Tensor:
     """Magnitudes between `low` and `high`, half of them negative."""
@@ -33,7 +35,7 @@ def step(draw: Drawer) -> Iterator[Case]:
     threshold = draw.integer(5, 12) / 4  # exact in binary, so that a tie is one in every dtype
     yield Case("another threshold", signed(draw, 2, 4, high=1) + threshold, threshold=threshold)
     yield Case("values equal to the threshold", (draw.permutation(9) % 3 - 1.0) - threshold, threshold=-threshold)
-    yield Case("a float64 input", signed(draw, 2, 5).double())
+    yield Case("a float64 input", signed(draw, 2, 1, 3, 2).double())
 
 
 def elementwise(draw: Drawer) -> Iterator[Case]:
@@ -48,6 +50,7 @@ def elementwise(draw: Drawer) -> Iterator[Case]:
 def leaky_relu(draw: Drawer) -> Iterator[Case]:
     yield from elementwise(draw)
     yield Case("another slope", signed(draw, 2, 3), slope=draw.number(0.2, 0.45))
+    yield Case("a slope of 0", signed(draw, 4), slope=0.0)
 
 
 def elu(draw: Drawer) -> Iterator[Case]:
@@ -55,6 +58,7 @@ def elu(draw: Drawer) -> Iterator[Case]:
     # Just left of 0, such an alpha takes the curve below the line y = x.
     x = torch.stack([signed(draw, 4), signed(draw, 4, low=0.1, high=0.5)])
     yield Case("alpha above 1", x, alpha=draw.number(1.5, 2.5))
+    yield Case("an alpha of 0", signed(draw, 4), alpha=0.0)
 
 
 def softmax(draw: Drawer) -> Iterator[Case]:
@@ -62,6 +66,8 @@ def softmax(draw: Drawer) -> Iterator[Case]:
     yield Case("the last dimension by default", signed(draw, 2, 4, 3))
     yield Case("down the columns", signed(draw, 2, 3), dim=0)
     yield Case("the middle of three dimensions", signed(draw, 3, 4, 2), dim=-2)
+    yield Case("the first of three dimensions", signed(draw, 4, 2, 3), dim=-3)
+    yield Case("the channels of one image", signed(draw, 1, 3, 2, 4), dim=1)
     yield Case("large logits", signed(draw, 2, 5, high=1) + 1000, dim=1).without_gradients()
     yield Case("rows far apart", far_apart(draw, 6), dim=1).without_gradients()
     yield Case("one logit far above the rest", spikes(draw, 2, 3).T.contiguous(), dim=0).without_gradients()
@@ -69,9 +75,21 @@ def softmax(draw: Drawer) -> Iterator[Case]:
 
 def backward(draw: Drawer) -> Iterator[Case]:
     yield Case("a vector", signed(draw, 4, low=1.5), signed(draw, 4))
-    x = signed(draw, 1, 3, 4, low=0.05, high=0.9)
-    yield Case("every mix of signs", torch.cat([signed(draw, 1, 3, 4)] * 2), torch.cat([x, -x]))
+    x = signed(draw, 1, 1, 3, 4, low=0.05, high=0.9)
+    yield Case("every mix of signs", torch.cat([signed(draw, 1, 1, 3, 4)] * 2), torch.cat([x, -x]))
     yield Case("x in the thousands", signed(draw, 2, 3), huge(draw, 2, 3))
+
+
+def sigmoid_backward(draw: Drawer) -> Iterator[Case]:
+    yield from backward(draw)
+    yield Case("x of exactly 0", signed(draw, 4), signed(draw, 4) * torch.tensor([1, 0, 1, 1]))
+
+
+def relu_backward(draw: Drawer) -> Iterator[Case]:
+    yield from backward(draw)
+    # With grad_out above 1, a mistake gives the same observations whichever slope it has at 0.
+    x = draw.uniform(4, low=1, high=3) * torch.tensor([-1, 0, 1, -1])
+    yield Case("x of exactly 0", draw.uniform(4, low=1.5, high=3), x).using(probes.at_the_kink)
 
 
 def binary_cross_entropy(draw: Drawer) -> Iterator[Case]:
@@ -82,6 +100,8 @@ def binary_cross_entropy(draw: Drawer) -> Iterator[Case]:
     # into many. So that corner is judged by value alone.
     yield Case("confident about positive examples", signs * draw.uniform(5, low=18, high=20), torch.ones(5))
     yield Case("confident, up to ±20", signs * draw.uniform(5, low=18, high=20), targets).without_gradients()
+    undecided = draw.uniform(3, low=0.5, high=2) * torch.tensor([0, 1, 0])
+    yield Case("logits of exactly 0", undecided, torch.tensor([0.0, 0, 1])).without_gradients()
     yield Case("logits in the thousands", signs * huge(draw, 5).abs(), targets).without_gradients()
 
 

@@ -41,7 +41,7 @@ sigmoid.cases(cases.elementwise)
 SIGMOID = "1 / (1 + torch.exp(-x))"
 sigmoid.mistake("Your curve falls instead of rising. Check the exponent's sign.", name="mirrored", edit=("(-x)", "(x)"))
 sigmoid.mistake(
-    "Large positive x gives inf / inf. Find a form in which an overflow only reaches the denominator.",
+    "Large positive x gives NaN, as inf / inf does. Find a form in which an overflow only reaches the denominator.",
     name="overflows",
     edit=(SIGMOID, "torch.exp(x) / (1 + torch.exp(x))"),
 )
@@ -64,17 +64,17 @@ tanh.example("the curve", CURVE).plot_curve()
 tanh.cases(cases.elementwise)
 TANH = "2 / (1 + torch.exp(-2 * x)) - 1"
 tanh.mistake(
-    "For large |x| you get inf / inf. Rearrange the formula so that the top cannot overflow.",
+    "For large |x| you get NaN, as inf / inf gives. Find a form whose top cannot overflow.",
     name="overflows",
     edit=(TANH, "(x.exp() - (-x).exp()) / (x.exp() + (-x).exp())"),
 )
 tanh.mistake(
-    "For large positive x you get inf / inf. Rearrange the formula so that the top cannot overflow.",
+    "For large positive x you get NaN, as inf / inf gives. Find a form whose top cannot overflow.",
     name="overflows_on_the_right",
     edit=(TANH, "((2 * x).exp() - 1) / ((2 * x).exp() + 1)"),
 )
 tanh.mistake(
-    "For large negative x you get inf / inf. Rearrange the formula so that the top cannot overflow.",
+    "For large negative x you get NaN, as inf / inf gives. Find a form whose top cannot overflow.",
     name="overflows_on_the_left",
     edit=(TANH, "(1 - (-2 * x).exp()) / (1 + (-2 * x).exp())"),
 )
@@ -106,6 +106,8 @@ leaky_relu.mistake(
     name="constant_leak",
     edit=("slope * x", "slope"),
 )
+ZERO_IS_FALSE = "Only a setting of 0 goes wrong: you use the default instead. In `or` and `if`, 0 counts as false."
+leaky_relu.mistake(ZERO_IS_FALSE, name="zero_as_default", edit=("slope * x", "(slope or 0.1) * x"))
 leaky_relu.equivalent("x > 0 -> x >= 0", because="both branches give 0 there")
 leaky_relu.variant(name="maximum", edit=(LEAKY, "torch.maximum(x, slope * x)"))
 leaky_relu.variant(name="two_relus", edit=(LEAKY, "torch.relu(x) - slope * torch.relu(-x)"))
@@ -115,7 +117,7 @@ elu.example("the curve", CURVE).plot_curve()
 elu.cases(cases.elu)
 ELU = "torch.where(x > 0, x, alpha * (torch.exp(x) - 1))"
 elu.mistake(
-    "For large x, e^x is inf, and inf times a mask of 0 is NaN. Select a branch instead of multiplying by masks.",
+    "Large positive x gives NaN. There e^x is inf, which spoils a sum even when multiplied by 0. Select one branch.",
     name="multiplied_masks",
     edit=(ELU, "(x > 0) * x + (x <= 0) * alpha * (torch.exp(x) - 1)"),
 )
@@ -126,11 +128,10 @@ elu.mistake(
     edit=("(torch.exp(x) - 1)", "torch.exp(x) - 1"),
 )
 elu.mistake("Just left of 0 your result is near alpha. It should be near 0.", name="no_minus_one", edit=(" - 1", ""))
-elu.mistake(
-    "The larger of the two branches is not always the right one. Choose by the sign of x.",
-    name="larger_branch",
-    edit=("torch.where(x > 0, x,", "torch.maximum(x,"),
-)
+LARGER = "The larger of the two branches is not always the right one. Choose by the sign of x."
+elu.mistake(LARGER, name="larger_branch", edit=("torch.where(x > 0, x,", "torch.maximum(x,"))
+elu.mistake(LARGER, name="larger_clamped_branch", edit=(ELU, "torch.maximum(x, alpha * x.clamp(max=0).expm1())"))
+elu.mistake(ZERO_IS_FALSE, name="zero_as_default", edit=("alpha * (", "(alpha or 1.0) * ("))
 elu.equivalent("x > 0 -> x >= 0", because="both branches give 0 there")
 elu.variant(name="clamped_halves", edit=(ELU, "x.clamp(min=0) + alpha * torch.expm1(x.clamp(max=0))"))
 elu.variant()(variants.elu_by_assignment)
@@ -139,14 +140,18 @@ softmax = hw.task(ref.softmax, points=3, gradients=True, forbid=[torch.softmax, 
 softmax.example("three scores", torch.tensor([1.0, 2.0, 3.0]))
 softmax.cases(cases.softmax)
 SHIFT, TOTAL = "x.amax(dim, keepdim=True)", "powers.sum(dim, keepdim=True)"
-softmax.mistake("exp overflows. Which shift of x leaves softmax unchanged?", name="unshifted", edit=(SHIFT, "0"))
 softmax.mistake(
-    "One shift for the whole tensor makes a low row underflow to 0 / 0. Give each row its own.",
+    "Large logits give NaN, as when exp overflows. Which shift of x leaves softmax unchanged?",
+    name="unshifted",
+    edit=(SHIFT, "0"),
+)
+softmax.mistake(
+    "A row far below the others gives NaN, as 0 / 0 does. Does each row get a shift of its own?",
     name="global_shift",
     edit=(SHIFT, "x.max()"),
 )
 softmax.mistake(
-    "Your shift still leaves large positive exponents. Which shift makes all of them 0 or less?",
+    "One logit far above the rest gives NaN, as when exp overflows. Which shift makes every exponent 0 or less?",
     name="shifted_too_little",
     edit=("x.amax", "x.mean"),
 )
@@ -183,7 +188,7 @@ softmax.variant()(variants.softmax_through_logsumexp)
 
 sigmoid_backward = hw.task(ref.sigmoid_backward, forbid=[*AUTOGRAD, "sigmoid_backward"])
 sigmoid_backward.example("steepest at 0", torch.tensor([1.0, 2.0, 1.0]), torch.tensor([-2.0, 0.0, 2.0]))
-sigmoid_backward.cases(cases.backward)
+sigmoid_backward.cases(cases.sigmoid_backward)
 NO_CHAIN_RULE = "You return the slope alone. The chain rule brings in `grad_out`."
 sigmoid_backward.mistake(NO_CHAIN_RULE, name="grad_out_ignored", edit=("grad_out * ", ""))
 sigmoid_backward.mistake(
@@ -193,7 +198,7 @@ sigmoid_backward.mistake(
     "You multiply by σ(x) itself, not by its slope.", name="value_for_slope", edit=(" * (1 - s)", "")
 )
 sigmoid_backward.mistake(
-    "An exponential overflows and gives inf / inf. Write the slope in terms of σ(x).",
+    "Large negative x gives NaN, as inf / inf does. Write the slope in terms of a σ(x) that cannot overflow.",
     name="overflows",
     edit=("s * (1 - s)", "torch.exp(-x) / (1 + torch.exp(-x)) ** 2"),
 )
@@ -202,7 +207,7 @@ sigmoid_backward.variant()(variants.sigmoid_backward_in_numpy)
 
 relu_backward = hw.task(ref.relu_backward, forbid=[*AUTOGRAD, "threshold_backward"])
 relu_backward.example("a gate", torch.tensor([5.0, -6.0, 7.0]), torch.tensor([-1.0, 2.0, 3.0]))
-relu_backward.cases(cases.backward)
+relu_backward.cases(cases.relu_backward)
 relu_backward.mistake(NO_CHAIN_RULE, name="grad_out_ignored", edit=("grad_out * ", "1.0 * "))
 relu_backward.mistake(
     "You look at the sign of `grad_out`. Which tensor decided what the forward pass let through?",
@@ -213,6 +218,16 @@ relu_backward.mistake(
     "You multiply by relu(x) itself, not by its slope.", name="value_for_slope", edit=("(x > 0)", "x.clamp(min=0)")
 )
 relu_backward.mistake("The gradient passes on the wrong side of 0.", name="gate_reversed", edit=("x > 0", "x < 0"))
+relu_backward.mistake(
+    "Negative entries of `grad_out` are lost. Only the sign of x decides what passes.",
+    name="negative_gradients_lost",
+    edit=("grad_out *", "grad_out.clamp(min=0) *"),
+)
+relu_backward.mistake(
+    "Where x is exactly 0, your result is NaN. Does something divide by x?",
+    name="nan_at_zero",
+    edit=("(x > 0)", "x.clamp(min=0) / x"),
+)
 
 
 @relu_backward.mistake("You write into an input, which the caller still needs. Assigning to a name makes no copy.")
@@ -244,12 +259,12 @@ bce.mistake(SUMMED, name="summed", edit=(".mean()", ".sum()"))
 bce.mistake(UNREDUCED, name="not_reduced", edit=(".mean()", ""))
 bce.mistake(NEGATED, name="negated", edit=("losses.mean()", "-losses.mean()"))
 bce.mistake(
-    "σ(z) rounds to exactly 0 or 1, and its logarithm is -inf. Simplify ln σ(z) on paper first.",
+    "Confident logits give no finite loss. There σ(z) rounds to exactly 0 or 1, so simplify ln σ(z) on paper first.",
     name="log_of_sigmoid",
     edit=(LOSSES, "-(targets * logits.sigmoid().log() + (1 - targets) * (1 - logits.sigmoid()).log())"),
 )
 bce.mistake(
-    "e^z overflows for large z. Rewrite ln(1 + e^z) so that the exponent is never positive.",
+    "Logits in the thousands give an infinite loss. Write ln(1 + e^z) so that the exponent is never positive.",
     name="overflows",
     edit=(SOFTPLUS, "torch.log(1 + logits.exp())"),
 )
@@ -285,12 +300,12 @@ cross_entropy.mistake(SUMMED, name="summed", edit=(".mean()", ".sum()"))
 cross_entropy.mistake(UNREDUCED, name="not_reduced", edit=(".mean()", ""))
 cross_entropy.mistake(NEGATED, name="negated", edit=("-log_probabilities", "log_probabilities"))
 cross_entropy.mistake(
-    "exp overflows on large logits. Shift each row first, or use `logsumexp`.",
+    "Large logits give no finite loss, as when exp overflows. Shift each row first, or use `logsumexp`.",
     name="overflows",
     edit=(NORMALISER, "logits.exp().sum(1, keepdim=True).log()"),
 )
 cross_entropy.mistake(
-    "A tiny probability rounds to 0, and its logarithm is -inf. Simplify ln(softmax) on paper first.",
+    "A confident mistake costs inf, as when a tiny probability rounds to 0. Simplify ln(softmax) on paper first.",
     name="log_of_softmax",
     edit=(LOG_SOFTMAX, "logits.softmax(1).log()"),
 )

@@ -15,10 +15,10 @@ PREDICTION_BATCH = 50  # images; small, so that even a wide model needs little m
 
 
 def with_given_weights(
-    model_class: type, pixels: Tensor, numbers: Tensor, *, training: bool, named: bool
+    model_class: type, images: Tensor, numbers: Tensor, *, training: bool, named: bool
 ) -> Observations:
     """Fill each parameter by repeating `numbers`, then classify the images. `named` also checks the layers' names."""
-    model, images = model_class().to(numbers).train(training), _scaled(pixels)
+    model = model_class().to(numbers).train(training)
     model(images.clone())  # lazy layers get their parameters at the first call
     shapes = [f"{name if named else ''} {tuple(p.shape)}".strip() for name, p in model.named_parameters()]
     yield "the model's parameters", ", ".join(sorted(shapes)) or "none"
@@ -28,10 +28,12 @@ def with_given_weights(
     for p in model.parameters():
         repeated = numbers.repeat(p.numel() // len(numbers) + 1)[: p.numel()]
         p.data.copy_(repeated.view(p.shape) / math.sqrt(math.prod(p.shape[1:])))
-    given = images.clone()
-    logits = model(given)
+    logits, again = model(images), model(images)
+    noisy = isinstance(logits, Tensor) and not torch.allclose(logits, again, atol=1e-4, equal_nan=True)
+    yield "whether two calls give different logits", noisy
+    if noisy:
+        return
     yield "logits", logits
-    yield "what became of the images", _fate([given], [images])
 
     if isinstance(logits, Tensor) and logits.requires_grad:
         logits.sum().backward()
@@ -72,11 +74,20 @@ class PlainDescent:
 
 
 def epochs(
-    train_epoch: Callable[..., Any], weights: list[Tensor], batches: Batches, *, lr: float, training: bool, count: int
+    train_epoch: Callable[..., Any],
+    weights: list[Tensor],
+    batches: Batches,
+    *,
+    lr: float,
+    training: bool,
+    count: int,
+    used: bool = False,
 ) -> Observations:
-    """Train a model that arrives in the given mode for `count` epochs."""
+    """Train a model that arrives in the given mode for `count` epochs. A `used` one holds old gradients."""
     model = Network(weights).train(training)
     optimizer = PlainDescent(model.parameters(), lr)
+    for p in model.parameters() if used else ():
+        p.grad = torch.ones_like(p)
     for epoch in range(1, count + 1):
         loss = train_epoch(model, batches, optimizer)
         for name, p in model.named_parameters():
@@ -90,14 +101,17 @@ def evaluation(
     """Evaluate a model that arrives in the given mode."""
     model = Network(weights).train(training)
     yield "(loss, accuracy)", evaluate(model, batches)
-    yield "what became of the model's weights", _fate(model.parameters(), weights)
+    yield "whether autograd is left switched off", not torch.is_grad_enabled()
+    for weight, p in zip(weights, model.parameters()):
+        weight.copy_(p.detach())  # so that a change to the model counts as a changed input
 
 
 def predictions(train_classifier: Callable[..., Any], pixels: Tensor, labels: Tensor, unseen: Tensor) -> Observations:
     """Train on `pixels` and `labels`, then predict the classes of `unseen`, whose labels only the judge has."""
     images = _scaled(pixels)
     model = train_classifier(images, labels)
-    yield "what became of the images", _fate([images], [_scaled(pixels)])
+    if not torch.equal(images, _scaled(pixels)):
+        pixels.bitwise_not_()  # the images stand for this input, so a change to them counts as a changed input
     if not callable(model):
         yield PREDICTIONS, f"none, since the function returned {type(model).__name__} instead of a model"
         return
@@ -109,10 +123,6 @@ def predictions(train_classifier: Callable[..., Any], pixels: Tensor, labels: Te
         yield PREDICTIONS, scores.argmax(1)
     else:
         yield PREDICTIONS, f"none, since the scores for {len(unseen)} images have shape {tuple(scores.shape)}"
-
-
-def _fate(now: Iterable[Tensor], before: Iterable[Tensor]) -> str:
-    return "left unchanged" if all(map(torch.equal, now, before)) else "changed"
 
 
 def _scaled(pixels: Tensor) -> Tensor:

@@ -1,42 +1,19 @@
-from pathlib import Path
+from functools import partial
 
-import numpy as np
 import torch
 
 from reference import cnn_training as ref
-from tensorgrade import Assignment, Case
+from tensorgrade import Assignment
 
-from . import probes, variants
+from . import cases, probes, variants
 
 hw = Assignment("Training a CNN", reference=ref, files=["data/train.npz", "data/LICENSE.txt"])
-
-CLASSES = ["T-shirt/top", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"]
-
-
-def load(name):
-    with np.load(Path(__file__).parent / "data" / name) as data:
-        return torch.from_numpy(data["images"]), torch.from_numpy(data["labels"]).long()
-
-
-IMAGES, LABELS = load("train.npz")
-HELD_OUT_IMAGES, HELD_OUT_LABELS = load("held_out.npz")
 
 
 def model_task(reference, *, points, named, last_layer):
     """What both models share. `last_layer` is the reference's code for the logits."""
     task = hw.task(reference, points=points, probe=probes.with_given_weights)
-
-    @task.cases
-    def _(draw):
-        for label, count, training in [
-            ("a single image", 1, True),
-            ("three images, in training mode", 3, True),
-            ("two images, in evaluation mode", 2, False),
-        ]:
-            # A prime count of numbers, so that no two rows of a weight repeat each other.
-            images, numbers = IMAGES[draw.integers(count, high=len(IMAGES))], draw.normal(251)
-            yield Case(label, images, numbers, training=training, named=named)
-
+    task.cases(partial(cases.model, named=named))
     for name, ending, hint in [
         ("softmax", "softmax(1)", "You return probabilities. Cross-entropy applies the softmax itself."),
         ("log_softmax", "log_softmax(1)", "You return log-probabilities. Return the last layer's output as it is."),
@@ -49,6 +26,12 @@ def model_task(reference, *, points, named, last_layer):
         name="module_not_initialised",
         edit=("super().__init__()", "pass"),
     )
+    for name, training in [("noisy_in_training", "self.training"), ("always_noisy", "True")]:
+        task.mistake(
+            "The same images give different logits from call to call. This model has no dropout or other noise.",
+            name=name,
+            edit=(last_layer, f"{last_layer} + torch.randn(10) * {training}"),
+        )
     task.mistake(
         "The whole batch is flattened into one vector. Keep the first dimension, and flatten each image.",
         name="batch_flattened",
@@ -92,6 +75,7 @@ cnn.mistake(
     name="no_activation",
     edit=[(FIRST, "self.conv1(images)"), (SECOND, "self.conv2(h)")],
 )
+cnn.mistake("The ReLU after `conv1` is missing.", name="first_relu_missing", edit=(FIRST, "self.conv1(images)"))
 cnn.mistake("The ReLU after `conv2` is missing.", name="second_relu_missing", edit=(SECOND, "self.conv2(h)"))
 cnn.mistake(
     "Your pooling averages each window. It should keep the largest value.",
@@ -99,30 +83,17 @@ cnn.mistake(
     edit=[(f"max_pool2d({stage}", f"avg_pool2d({stage}") for stage in (FIRST, SECOND)],
 )
 cnn.mistake(
-    "Only 16×5×5 features reach `fc`. Without padding, each convolution takes two pixels off the height and width.",
+    "Your `fc` takes 16×5×5 features, which is what is left without padding. Each convolution should keep the size.",
     name="no_padding",
     edit=[("1, 8, 3, padding=1", "1, 8, 3"), ("8, 16, 3, padding=1", "8, 16, 3"), ("7 * 7", "5 * 5")],
 )
+cnn.mistake(
+    "You flatten the features in (H, W, C) order. Keep the channels first.",
+    name="channels_last",
+    edit=("h.flatten(1)", "h.permute(0, 2, 3, 1).flatten(1)"),
+)
 cnn.variant()(variants.PoolFirstCNN)
 cnn.variant()(variants.LazyCNN)
-
-FEATURES, HIDDEN, OUTPUTS = 2, 4, 3
-
-
-def tiny_problem(draw, *sizes):
-    """The weights of a `probes.Network`, and batches of these sizes.
-
-    In evaluation mode the network is right about the first two examples of each batch and no others, so batches of
-    different sizes differ in accuracy.
-    """
-    weights = [draw.normal(HIDDEN, FEATURES), draw.normal(OUTPUTS, HIDDEN)]
-    network, batches = probes.Network(weights).eval(), []
-    for size in sizes:
-        inputs = draw.normal(size, FEATURES)
-        errors = draw.integers(size, low=1, high=OUTPUTS)
-        errors[:2] = 0
-        batches.append((inputs, (network(inputs).argmax(1) + errors) % OUTPUTS))
-    return weights, batches
 
 
 def averaging_mistakes(task):
@@ -158,19 +129,7 @@ def averaging_mistakes(task):
 SOFTMAX_TWICE = "You apply softmax before `cross_entropy`, which applies it again. It takes logits."
 
 train_epoch = hw.task(ref.train_epoch, points=3, probe=probes.epochs)
-
-
-@train_epoch.cases
-def _(draw):
-    for label, sizes, training, count in [
-        ("one batch", [5], True, 1),
-        ("batches of different sizes", [5, 6, 1], True, 1),
-        ("a model that arrives in evaluation mode", [6, 5], False, 1),
-        ("two epochs", [7, 5], True, 2),
-    ]:
-        yield Case(label, *tiny_problem(draw, *sizes), lr=draw.number(0.1, 0.3), training=training, count=count)
-
-
+train_epoch.cases(cases.train_epoch)
 averaging_mistakes(train_epoch)
 train_epoch.mistake(
     "From the second batch on, each step includes the earlier batches' gradients. `backward()` adds to what is there.",
@@ -181,6 +140,11 @@ train_epoch.mistake(
     "Gradients are cleared once an epoch, so they pile up from batch to batch.",
     name="zero_grad_outside_loop",
     edit=[("optimizer.zero_grad()", "pass"), ("model.train()", "model.train(); optimizer.zero_grad()")],
+)
+train_epoch.mistake(
+    "Gradients that the model holds when you get it end up in the first step. Clear them before that step too.",
+    name="old_gradients_kept",
+    edit=[("optimizer.zero_grad()", "pass"), ("optimizer.step()", "optimizer.step(); optimizer.zero_grad()")],
 )
 train_epoch.mistake(
     "The weights never change. Each batch needs `zero_grad()`, `backward()` and `step()`, in that order.",
@@ -207,15 +171,7 @@ train_epoch.variant()(variants.train_with_losses_per_example)
 train_epoch.variant()(variants.train_with_closure)
 
 evaluate = hw.task(ref.evaluate, points=2, probe=probes.evaluation)
-
-
-@evaluate.cases
-def _(draw):
-    yield Case("one batch", *tiny_problem(draw, draw.integer(5, 8)), training=False)
-    yield Case("batches of different sizes", *tiny_problem(draw, draw.integer(5, 8), 8, 1), training=False)
-    yield Case("a model with dropout, in training mode", *tiny_problem(draw, 8, draw.integer(5, 8)), training=True)
-
-
+evaluate.cases(cases.evaluate)
 averaging_mistakes(evaluate)
 evaluate.mistake(
     "Dropout is still on while you measure. `torch.no_grad()` does not switch it off; what does?",
@@ -231,6 +187,21 @@ evaluate.mistake(
         (".sum())", ".sum()) / len(labels)"),
         ("count += len(labels)", "count += 1"),
     ],
+)
+evaluate.mistake(
+    "The loss is right, but you average the batches' accuracies, which gives an example in a small batch too much say.",
+    name="mean_of_batch_accuracies",
+    edit=[(".sum())", ".sum()) / len(labels)"), ("correct / count", "correct / len(batches)")],
+)
+evaluate.mistake(
+    "You count every batch as if it were as large as the first. Add up their real sizes.",
+    name="equal_batches_assumed",
+    edit=("count += len(labels)", "count += len(batches[0][1])"),
+)
+evaluate.mistake(
+    "Autograd stays switched off after your function returns, so no training can follow. Use a `with` block.",
+    name="autograd_left_off",
+    edit=("return ", "torch.set_grad_enabled(False); return "),
 )
 PERCENT = "The accuracy is a percentage. It should be a share from 0 to 1."
 evaluate.mistake(PERCENT, name="percent", edit=("correct / count", "100 * correct / count"))
@@ -249,24 +220,16 @@ evaluate.variant()(variants.evaluate_one_by_one)
 
 top_k = hw.task(ref.top_k_accuracy, points=1)
 top_k.example("one hit and one miss", torch.tensor([[5.0, 3.0, 1.0], [2.0, 9.0, 4.0]]), torch.tensor([1, 0]), 2)
-
-
-@top_k.cases
-def _(draw):
-    def ranked(*counts):
-        """Logits, and labels of which `counts[r]` have the logit of rank r."""
-        ranks = torch.repeat_interleave(torch.tensor(counts))
-        ranks = ranks[draw.permutation(len(ranks))]
-        logits = draw.normal(len(ranks), len(counts))
-        return logits, logits.argsort(1, descending=True)[torch.arange(len(ranks)), ranks]
-
-    yield Case("k = 1", *ranked(draw.integer(3, 7), 1, 2), 1)
-    yield Case("k = 2", *ranked(draw.integer(3, 7), 2, 1, 1), 2)
-    yield Case("k = 4, of six classes", *ranked(draw.integer(2, 6), 1, 2, 1, 2, 1), 4)
-
-
+top_k.cases(cases.top_k_accuracy)
 top_k.mistake("Only the best class counts, whatever `k` is.", name="top_one", edit=("topk(k", "topk(1"))
-top_k.mistake("You look at k + 1 classes.", name="one_class_too_many", edit=("topk(k", "topk(k + 1"))
+TOO_MANY = "You look at k + 1 classes."
+top_k.mistake(TOO_MANY, name="one_class_too_many", edit=("topk(k", "topk(k + 1"))
+top_k.mistake(TOO_MANY, name="slice_too_long", edit=("topk(k, dim=1).indices", "argsort(1, True)[:, : k + 1]"))
+top_k.mistake(
+    "You read `argsort` as each class's rank. It gives the class that has each rank.",
+    name="argsort_as_ranks",
+    edit=("(best == labels[:, None])", "(logits.argsort(1, True).gather(1, labels[:, None]) < k)"),
+)
 top_k.mistake(
     "You take the classes with the smallest logits. Which way does your sort run?",
     name="smallest_logits",
@@ -297,20 +260,7 @@ top_k.variant()(variants.top_k_by_sorting)
 
 shift = hw.task(ref.shift_images, points=1)
 shift.example("one down and one to the left", torch.arange(1.0, 10).view(1, 1, 3, 3), 1, -1)
-
-
-@shift.cases
-def _(draw):
-    for label, shape, dy, dx in [
-        ("down only", (1, 1, 3, 4), 1, 0),
-        ("left only", (1, 1, 3, 4), 0, -1),
-        ("down and right", (1, 2, 4, 5), 1, 2),
-        ("up and right, a batch of colour images", (2, 3, 5, 4), -2, 1),
-        ("far up and left", (1, 1, 4, 6), -3, -4),
-    ]:
-        yield Case(label, draw.uniform(*shape, low=0.1), dy, dx)
-
-
+shift.cases(cases.shift_images)
 PADDING = "(dx, -dx, dy, -dy)"
 shift.mistake(
     "Pixels that leave on one side come back on the other. The space should be filled with zeros.",
@@ -338,7 +288,7 @@ shift.mistake(
     edit=(PADDING, "(abs(dx), -abs(dx), abs(dy), -abs(dy))"),
 )
 shift.mistake(
-    "A shift of 0 wipes out the whole image. Which rows does the slice `[dy:]` select when `dy` is 0?",
+    "A shift of 0 wipes out the whole image. Which rows do `[dy:]` and `[:-dy]` select when `dy` is 0?",
     name="zero_shift_erases",
     edit=(PADDING + ")", PADDING + ") * (dy != 0 and dx != 0)"),
 )
@@ -347,38 +297,6 @@ shift.variant()(variants.shift_by_matrices)
 
 # The statement promises 30 seconds a call, and there are two cases.
 train_classifier = hw.task(ref.train_classifier, points=4, probe=probes.predictions, seconds=60)
-# Over 100 seeds the reference scored at least 71% and 68%, and the dense variant 72% and 53%.
-# Over 30, networks trained without zero_grad scored at most 64% on centred images.
-CENTRED_MARK, SHIFTED_MARK = 0.65, 0.5
-
-
-@train_classifier.cases
-def _(draw):
-    def case(label, shifts, at_least, hint):
-        # Each half of the held-out images has 50 of every class. The second half never reaches a kit.
-        half = len(HELD_OUT_LABELS) // 2
-        unseen, order = draw.permutation(half) + half * draw.secret, draw.permutation(len(LABELS))
-        parts = HELD_OUT_IMAGES[unseen].chunk(len(shifts))
-        images = torch.cat([ref.shift_images(part, dy, dx) for part, (dy, dx) in zip(parts, shifts)])
-        return Case(label, IMAGES[order], LABELS[order], images).scored(
-            probes.PREDICTIONS, HELD_OUT_LABELS[unseen], at_least=at_least, hint=hint, images=images, classes=CLASSES
-        )
-
-    yield case(
-        "centred images",
-        [(0, 0)],
-        CENTRED_MARK,
-        "Print the loss after each epoch. If it does not fall, check `zero_grad()` and the learning rate; if it is "
-        "still falling, train for longer.",
-    )
-    yield case(
-        "images shifted by 2 pixels",
-        [(2, 0), (-2, 0), (0, 2), (0, -2)],
-        SHIFTED_MARK,
-        "Get the centred images right first. Then help the model with shifted ones: pooling helps, and so does "
-        "training on shifted batches.",
-    )
-
-
+train_classifier.cases(cases.train_classifier)
 train_classifier.variant()(variants.dense_network)
 train_classifier.variant()(variants.nearest_neighbour)

@@ -52,8 +52,8 @@ class LazyCNN(nn.Module):
 
 
 def train_with_losses_per_example(model, batches, optimizer):
-    """Clears the gradients after each step, and returns a tensor."""
-    model.train(True)
+    """Clears the gradients at the start and after each step, and returns a tensor."""
+    model.train(True).zero_grad()
     losses = []
     for inputs, labels in batches:
         losses.append(-model(inputs).log_softmax(1)[torch.arange(len(labels)), labels])

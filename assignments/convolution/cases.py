@@ -3,10 +3,13 @@ passes and failures tells mistakes apart."""
 
 from collections.abc import Iterator
 
+import torch
 from torch import Tensor
 
 from reference.convolution import conv_output_size
 from tensorgrade import Case, Drawer
+
+from . import probes
 
 Shape = tuple[int, int, int, int]
 
@@ -18,6 +21,8 @@ CONVOLUTIONS: list[tuple[str, Shape, Shape, int, int]] = [
     ("a kernel that is not square", (2, 1, 5, 5), (3, 1, 4, 2), 1, 1),
     ("stride 2 on a tall image", (1, 2, 7, 5), (2, 2, 3, 3), 2, 1),
     ("a stride that leaves pixels over", (1, 2, 7, 10), (3, 2, 4, 2), 3, 1),
+    ("a 1×1 kernel with stride 2 and padding 1", (1, 2, 3, 5), (3, 2, 1, 1), 2, 1),
+    ("a kernel that fits only with the padding", (1, 2, 2, 3), (1, 2, 4, 4), 1, 1),
 ]
 
 # label, x's shape, size, stride
@@ -27,6 +32,8 @@ POOLINGS: list[tuple[str, Shape, int, int]] = [
     ("overlapping windows", (2, 3, 5, 5), 3, 1),
     ("a stride larger than the window", (1, 2, 8, 5), 2, 3),
     ("windows that do not fit", (1, 2, 6, 8), 3, 2),
+    ("a window of one pixel", (1, 2, 3, 5), 1, 2),
+    ("a window as large as the image", (2, 1, 4, 4), 4, 1),
 ]
 
 
@@ -38,6 +45,8 @@ def output_size(draw: Drawer) -> Iterator[Case]:
     padding = draw.integer(2, 4)
     n = kernel - 2 * padding + stride * draw.integer(10, 99) + stride - 1
     yield Case("a stride that leaves pixels over", n, kernel, stride, padding)
+    n = draw.integer(2, 20)
+    yield Case("a kernel that fits only with the padding", n, n + 2 * padding, stride, padding)
 
 
 def parameter_count(draw: Drawer) -> Iterator[Case]:
@@ -78,12 +87,18 @@ def pool_inputs(draw: Drawer) -> Iterator[tuple[str, Tensor, int, int]]:
 def pool(draw: Drawer) -> Iterator[Case]:
     for label, x, size, stride in pool_inputs(draw):
         yield Case(label, x, size=size, stride=stride)
+    blocks = distinct(draw, (1, 1, 2, 3)).repeat_interleave(2, dim=2).repeat_interleave(2, dim=3)
+    yield Case("equal pixels in a window", blocks, size=2, stride=2)
 
 
 def pool_backward(draw: Drawer) -> Iterator[Case]:
     for label, x, size, stride in pool_inputs(draw):
         sides = (conv_output_size(n, size, stride) for n in x.shape[2:])
         yield Case(label, draw.normal(*x.shape[:2], *sides), x, size=size, stride=stride)
+    # On the diagonal, above 1, and with grad_out below 1: a mistake then looks the same under every rule for ties.
+    x = (draw.uniform(2, 2) * (1 - torch.eye(2)) + draw.number(2, 3) * torch.eye(2))[None, None]
+    tie = Case("a tie for the maximum", draw.uniform(1, 1, 1, 1, low=0.3, high=0.9), x, size=2, stride=2)
+    yield tie.using(probes.one_tied_window)
 
 
 def edge_maps(draw: Drawer) -> Iterator[Case]:
@@ -97,3 +112,4 @@ def conv1d_as_matrix(draw: Drawer) -> Iterator[Case]:
     yield Case("a stride that fits exactly", draw.normal(3), 9, stride=2)
     yield Case("a stride that leaves inputs over", draw.normal(4), 9, stride=3)
     yield Case("a kernel as long as the input", draw.normal(3), 3)
+    yield Case("a kernel of one value, with a longer stride", draw.normal(1), 5, stride=2)

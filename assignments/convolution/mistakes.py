@@ -60,6 +60,11 @@ CONV2D_BACKWARD = [
         "You average `grad_out` for dbias. Every use of the bias adds its share.",
         (".sum((0,", ".mean((0,"),
     ),
+    (
+        "dbias_averaged",
+        "You divide dbias by the batch size. Any averaging is already in `grad_out`.",
+        ("(0, 2, 3))", "(0, 2, 3)) / len(x)"),
+    ),
     ("dbias_per_image", "All images share the bias, so dbias has no batch dimension.", ("(0, 2, 3)", "(2, 3)")),
     ("dbias_per_position", "All positions share the bias, so dbias has one value a filter.", ("(0, 2, 3)", "0")),
     ("dbias_total", "Each filter has its own bias, so dbias has one value a filter.", ("((0, 2, 3))", "()")),
@@ -106,6 +111,20 @@ MAX_POOL2D_BACKWARD = [
         "one_maximum_for_all",
         "You look for one maximum over all images and channels. Each has its own.",
         ("window.amax((2, 3), keepdim=True)", "window.max()"),
+    ),
+    ("across_images", "You look for a maximum across the images too. Each has its own.", ("((2, 3),", "((0, 2, 3),")),
+    (
+        "across_channels",
+        "You look for a maximum across the channels too. Each has its own.",
+        ("((2, 3),", "((1, 2, 3),"),
+    ),
+    (
+        "maximum_starts_at_zero",
+        "In a window of negative values, the first pixel gets the gradient. What does your search start from?",
+        (
+            "is_largest * ",
+            "is_largest.where(window.amax((2, 3), True) > 0, torch.arange(size**2).view(size, -1) == 0) * ",
+        ),
     ),
     (
         "row_and_column_swapped",

@@ -3,7 +3,7 @@ import torch
 from reference import convolution as ref
 from tensorgrade import Assignment
 
-from . import cases, mistakes, variants
+from . import cases, mistakes, probes, variants
 
 hw = Assignment("Convolution and pooling", reference=ref)
 
@@ -14,7 +14,7 @@ MAX_POOLS = [
 ]
 AVERAGE_POOLS = [f"{kind}{n}d" for kind in ("avg_pool", "adaptive_avg_pool") for n in (1, 2, 3)]
 
-NOT_SQUARE_HINT = "This works only on square images. Height and width each need their own size."
+NOT_SQUARE_HINT = "This goes wrong on images that are not square. Height and width each need their own size."
 
 size = hw.task(ref.conv_output_size)
 size.example("a 32-pixel side and a kernel of 5", 32, 5)
@@ -44,6 +44,11 @@ count.mistake("A filter has a height and a width.", name="kernel_not_squared", e
 count.mistake("Each filter spans all the input channels.", name="depth_forgotten", edit=("in_channels * ", ""))
 count.mistake("You count biases even when `bias` is false.", name="bias_always", edit=(" if bias else weights", ""))
 count.mistake("You never count the biases.", name="bias_never", edit=(" + out_channels", ""))
+count.mistake(
+    "Without a bias you return 0, but the weights still count. How much of a line does `... if bias else 0` cover?",
+    name="zero_without_bias",
+    edit=("else weights", "else 0"),
+)
 PER_FILTER = "Your number of biases is off. There is one for each filter."
 count.mistake(PER_FILTER, name="one_bias", edit=("+ out_channels", "+ 1"))
 count.mistake(PER_FILTER, name="bias_per_input", edit=("+ out_channels", "+ in_channels"))
@@ -197,6 +202,16 @@ avg_pool.mistake(
     edit=(".mean((2, 3))", ".sum((2, 3)) / size"),
 )
 avg_pool.mistake(
+    "You divide by twice the window's side, which is right only for 2×2. How many pixels does it hold?",
+    name="divided_by_twice_the_side",
+    edit=(".mean((2, 3))", ".sum((2, 3)) / (2 * size)"),
+)
+avg_pool.mistake(
+    "You divide by the stride squared. It is `size` that says how many pixels a window holds.",
+    name="divided_by_stride",
+    edit=(".mean((2, 3))", ".sum((2, 3)) / stride**2"),
+)
+avg_pool.mistake(
     "You take one mean over all images and channels. Each is pooled by itself.",
     name="one_mean_for_all",
     edit=(".mean((2, 3))", ".mean()"),
@@ -216,12 +231,18 @@ for name, hint, edit in mistakes.MAX_POOL2D_BACKWARD:
 unpool.variant()(variants.first_maximum_takes_all)
 unpool.variant(name="ties_share", edit=("is_largest * ", "is_largest / is_largest.sum((2, 3), keepdim=True) * "))
 
-edges = hw.task(ref.edge_maps)
+edges = hw.task(ref.edge_maps, probe=probes.both_maps)
 edges.example("bright on the left", torch.tensor([[9.0, 9, 9, 0, 0]] * 4))
 edges.cases(cases.edge_maps)
 MAPS = "maps[0], maps[1]"
 edges.mistake("Your two maps have changed places.", name="swapped", edit=(MAPS, "maps[1], maps[0]"))
 edges.mistake("Both maps have the wrong sign. Are the filters flipped?", name="flipped", edit=("1, 0, -1", "-1, 0, 1"))
+for side, signed in [("horizontal", "-maps[0], maps[1]"), ("vertical", "maps[0], -maps[1]")]:
+    edges.mistake(
+        f"Your {side} map has the wrong sign. On which side of its filter are the 1s?",
+        name=f"{side}_flipped",
+        edit=(MAPS, signed),
+    )
 edges.mistake(
     "Keep the signs: they tell which side is brighter.", name="absolute", edit=("None])[0]", "None])[0].abs()")
 )
@@ -239,6 +260,7 @@ edges.mistake(
     edit=(MAPS, "maps[None, :1], maps[None, 1:]"),
 )
 edges.variant()(variants.edges_by_slicing)
+edges.variant(name="stacked", edit=(MAPS, "maps"))
 edges.variant(name="list_in_float64", edit=(MAPS, "list(maps.double())"))
 
 matrix = hw.task(ref.conv1d_as_matrix, points=2)
@@ -255,5 +277,15 @@ matrix.mistake(
 )
 matrix.mistake("Your matrix is transposed: M @ x needs n columns.", name="transposed", edit=("n matrix", "n matrix.T"))
 matrix.mistake("The kernel's last position has no row.", name="row_missing", edit=("stride), n", "stride) - 1, n"))
+matrix.mistake(
+    "With a stride above 1, the kernel's last position can lose its row. The first position counts in full.",
+    name="one_inside_division",
+    edit=("conv_output_size(n, len(kernel), stride)", "(n - len(kernel) + 1) // stride"),
+)
+matrix.mistake(
+    "The kernel's values lose their fractions. Is the matrix made of integers while you fill it?",
+    name="truncated",
+    edit=("] = kernel", "] = kernel.trunc()"),
+)
 matrix.variant()(variants.matrix_by_rolling)
 matrix.variant()(variants.matrix_from_the_identity)

@@ -31,6 +31,7 @@ def target_encode(draw: Drawer) -> Iterator[Case]:
     for label, counts in [
         ("every class occurs", [1, 3, 2]),
         ("a class in the middle never occurs", [4, 0, 1]),
+        ("the first class never occurs", [0, 1, 3]),
         ("the last classes never occur", [1, 4, 0, 0]),
     ]:
         ids = shuffled(draw, counts)
@@ -51,6 +52,7 @@ def embedding_backward(draw: Drawer) -> Iterator[Case]:
         ("ids that repeat", [2, 1, 2], 4),
         ("the last rows are never used", [0, 3, 1, 0, 0], 2),
         ("the same id throughout", [0, 3], 1),
+        ("a single id", [0, 1, 0], 2),
     ]:
         yield Case(label, draw.normal(sum(counts), width), shuffled(draw, counts), len(counts))
 
@@ -81,6 +83,10 @@ def nearest_neighbours(draw: Drawer) -> Iterator[Case]:
     table = torch.cat([rows[:5], rows[1:2], rows[5:]])
     yield Case("a copy of the row further down", table, index=1, k=4)
     yield Case("a copy of the row further up", table, index=5, k=4)
+    # Along an axis, so that the cosine is exactly -1. Again from both ends, for the sake of ties.
+    table = torch.tensor([[1.0, 0], [1, 2], [-1, 0]]) * draw.uniform(3, 1, low=0.5, high=2)
+    yield Case("an opposite row further down", table, index=0, k=2)
+    yield Case("an opposite row further up", table, index=2, k=2)
 
 
 def recommender(draw: Drawer) -> Iterator[Case]:

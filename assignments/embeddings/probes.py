@@ -13,11 +13,11 @@ def ratings(
     """Builds the model, loads `weights` and runs it. The weights all differ in shape, so layers may have any names."""
     (num_users, dim), num_items = weights["user table"].shape, len(weights["item table"])
     model = recommender(num_users, num_items, dim, len(weights["hidden bias"]))
-    shapes = sorted(tuple(parameter.shape) for parameter in model.parameters() if parameter.requires_grad)
-    yield "shapes of the trainable parameters", str(shapes)
+    shapes = sorted(tuple(parameter.shape) for parameter in model.parameters())
+    yield "shapes of the parameters", str(shapes)
     if shapes != sorted(weight.shape for weight in weights.values()):
         return
-    parameters = {parameter.shape: parameter for parameter in model.parameters() if parameter.requires_grad}
+    parameters = {parameter.shape: parameter for parameter in model.parameters()}
     with torch.no_grad():
         for weight in weights.values():
             parameters[weight.shape].copy_(weight)

@@ -54,7 +54,7 @@ encode.example("class 1 never occurs", torch.tensor([0, 2, 0]), torch.tensor([1.
 encode.cases(cases.target_encode)
 OVERALL = "targets.mean())"
 for name, hint, edit in [
-    ("unseen_is_nan", "A class with no example gives 0 / 0. What should it get?", (OVERALL, "torch.nan)")),
+    ("unseen_is_nan", "A class with no example gets NaN, as 0 / 0 gives. What should it get?", (OVERALL, "torch.nan)")),
     ("unseen_is_zero", "A class with no example gets 0. What should it get?", (OVERALL, "0.0)")),
     (
         "mean_of_means",
@@ -133,7 +133,9 @@ neighbours = hw.task(ref.nearest_neighbours, points=2)
 neighbours.example("direction counts, not distance", torch.tensor([[1.0, 0], [1, 1], [-1, 0], [12, 5]]), index=0, k=2)
 neighbours.cases(cases.nearest_neighbours)
 COSINE, OTHERS = "(directions * directions[index]).sum(1)", "order[order != index]"
-FIRST_DROPPED = "You assume that the best match is the row itself, but a copy ties with it. Leave it out by its index."
+FIRST_DROPPED = "When the table holds a copy of the row, the row itself can come back. Leave it out by its index."
+AT_MINUS_ONE = "When another row is exactly opposite, the row itself can come back. A cosine can be as low as -1."
+MASKED = "similarity.index_fill(0, torch.tensor(index), -1)"
 for name, hint, edit in [
     ("includes_itself", "The row comes back as its own neighbour. Leave it out.", (OTHERS, "order")),
     ("first_dropped", FIRST_DROPPED, (OTHERS, "order[1:]")),
@@ -143,6 +145,8 @@ for name, hint, edit in [
         "Cosines can be negative, so a similarity of 0 does not keep the row itself out.",
         (OTHERS, "similarity.index_fill(0, torch.tensor(index), 0).argsort(descending=True)"),
     ),
+    ("itself_ties_and_wins", AT_MINUS_ONE, (OTHERS, f"{MASKED}.argsort(descending=True, stable=True)")),
+    ("itself_ties_from_behind", AT_MINUS_ONE, (OTHERS, f"{MASKED}.argsort(stable=True).flip(0)")),
     (
         "indices_shifted",
         "Taking the row out of the table renumbers the later ones. Return indices into the whole table.",
@@ -169,6 +173,7 @@ neighbours.variant()(variants.neighbours_by_masking)
 model = hw.task(ref.Recommender, points=3, probe=probes.ratings)
 model.cases(cases.recommender)
 USER, ITEM, RESULT = "self.users(user_ids)", "self.items(item_ids)", "ratings.squeeze(1)"
+FROZEN = "Is something frozen, or detached on its way to the rating?"
 for name, hint, edit in [
     ("no_activation", "Two linear layers in a row are one linear layer. What goes between?", ("torch.relu", "")),
     ("item_first", "The user's embedding comes first, then the item's.", (f"{USER}, {ITEM}", f"{ITEM}, {USER}")),
@@ -176,12 +181,24 @@ for name, hint, edit in [
     ("squeezed_too_far", "For one pair, you squeeze away the batch dimension too.", ("squeeze(1)", "squeeze()")),
     ("sigmoid_output", "A rating is not a probability. The output has no activation.", (RESULT, f"{RESULT}.sigmoid()")),
     ("relu_output", "Your ratings cannot be negative. The output has no activation.", (RESULT, f"{RESULT}.relu()")),
-    ("narrow_hidden_layer", "The hidden layer reads both embeddings, side by side.", ("2 * dim", "dim")),
-    ("one_table", "Users and items each need their own table.", ("nn.Embedding(num_items, dim)", "self.users")),
+    ("narrow_hidden_layer", "Your hidden layer has `dim` inputs. It reads both embeddings.", ("2 * dim", "dim")),
     (
-        "tables_detached",
-        "No gradient reaches your tables, so they cannot learn.",
-        ("(features)", "(features.detach())"),
+        "one_table",
+        "No parameter of your model has the item table's shape. Items need their own table, kept as an attribute.",
+        ("nn.Embedding(num_items, dim)", "self.users"),
+    ),
+    ("tables_detached", f"No gradient reaches either table. {FROZEN}", ("(features)", "(features.detach())")),
+    ("users_detached", f"No gradient reaches the user table. {FROZEN}", (USER, f"{USER}.detach()")),
+    ("items_detached", f"No gradient reaches the item table. {FROZEN}", (ITEM, f"{ITEM}.detach()")),
+    (
+        "interleaved",
+        "The two embeddings' entries alternate in your features. All of the user's come first, then the item's.",
+        ("(features)", "(features.unflatten(1, (2, -1)).mT.flatten(1))"),
+    ),
+    (
+        "row_zero_as_padding",
+        "Row 0 of each table gets no gradient, as with `padding_idx=0`. Id 0 is a user or an item like any other.",
+        ("self.hidden =", "self.users.padding_idx = self.items.padding_idx = 0; self.hidden ="),
     ),
 ]:
     model.mistake(hint, name=name, edit=edit)

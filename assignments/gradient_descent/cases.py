@@ -33,10 +33,16 @@ def linear_gradients(draw: Drawer) -> Iterator[Case]:
 
 
 def least_squares(draw: Drawer) -> Iterator[Case]:
-    for label, n, d in [("one feature", 3, 1), ("noisy data", 5, 2), ("a square x", 3, 3), ("four features", 9, 4)]:
+    for label, n, d, unit in [
+        ("one feature", 3, 1, 1),
+        ("noisy data", 5, 2, 1),
+        ("a square x", 3, 3, 1),
+        ("four features", 9, 4, 1),
+        ("small features", 4, 2, 0.03),
+    ]:
         # Nearly orthogonal columns, because the normal equations square the condition number.
         x = draw.uniform(n, d, low=-0.5, high=0.5) + 3 * torch.eye(d)[draw.permutation(n) % d]
-        yield Case(label, x, x @ away_from_zero(draw, d) + draw.uniform(n, low=1, high=3))
+        yield Case(label, unit * x, unit * (x @ away_from_zero(draw, d) + draw.uniform(n, low=1, high=3)))
 
 
 def numerical_gradient(draw: Drawer) -> Iterator[Case]:
@@ -65,6 +71,9 @@ def newton(draw: Drawer) -> Iterator[Case]:
     matrix, centre = curvature(draw, 2), draw.normal(2)
     bowl = partial(probes.bowl_gradient, matrix, centre), partial(probes.bowl_hessian, matrix)
     yield Case("a bowl, solved by the first step", *bowl, centre + away_from_zero(draw, 2), 4)
+    matrix = curvature(draw, 2) * torch.tensor([[1, 1], [1, -1]])
+    saddle = partial(probes.bowl_gradient, matrix, centre), partial(probes.bowl_hessian, matrix)
+    yield Case("a saddle, where one curvature is negative", *saddle, centre + away_from_zero(draw, 2), 1)
     for label, size, steps in [
         ("one variable", 1, 2),
         ("one step", 3, 1),
@@ -79,11 +88,14 @@ def newton(draw: Drawer) -> Iterator[Case]:
 def minibatches(draw: Drawer) -> Iterator[Case]:
     size = draw.integer(7, 20)
     yield Case("batches that come out even", size * draw.integer(3, 7), size)
-    yield Case("a short last batch", size * draw.integer(3, 7) + draw.integer(1, 4), size)
+    yield Case("one example left over", size * draw.integer(3, 7) + 1, size)
+    yield Case("a last batch that is nearly full", size * draw.integer(4, 7) - 1, size)
+    yield Case("one batch of all the examples", 3 * size, 3 * size)
     yield Case("one example at a time", draw.integer(20, 40), 1)
     yield Case("a batch larger than the data", draw.integer(20, 40), 64)
-    # A test of a distribution needs at least 4,096 values.
-    yield Case("the order is random", 128 * draw.integer(33, 41), 128, order=True)
+    yield Case("every order can come up", 3, draw.integer(4, 100)).using(probes.many_epochs)
+    # It takes about this many to show the bias of swapping each place with any other.
+    yield Case("the order is random", 256 * draw.integer(44, 48), 256, order=True)
 
 
 def count_iterations(draw: Drawer) -> Iterator[Case]:
@@ -92,6 +104,8 @@ def count_iterations(draw: Drawer) -> Iterator[Case]:
     yield Case("one example left over", size * draw.integer(5, 50) + 1, size, draw.integer(3, 30))
     yield Case("a last batch that is nearly full", size * draw.integer(5, 50) - 1, size, draw.integer(3, 30))
     yield Case("a batch larger than the data", draw.integer(2, 10), size, draw.integer(3, 300))
+    yield Case("one example at a time", draw.integer(20, 300), 1, draw.integer(3, 30))
+    yield Case("no epochs", size * draw.integer(5, 50), size, 0)
 
 
 def backprop(draw: Drawer) -> Iterator[Case]:

@@ -1,3 +1,4 @@
+import random
 from functools import partial
 
 import torch
@@ -70,10 +71,21 @@ fit.mistake(
     edit=(SOLVE, "(x.T @ x) ** -1 @ x.T @ y"),
 )
 fit.mistake(
-    "This works only when x is square. Solve the normal equations, whose matrix always is.",
+    "This breaks when x is not square. Solve the normal equations, whose matrix always is.",
     name="square_only",
     edit=(SOLVE, "torch.linalg.inv(x) @ y"),
 )
+fit.mistake(
+    "You fit each feature by itself. The entries off the diagonal of XᵀX say how the features overlap.",
+    name="diagonal_only",
+    edit=(SOLVE, "x.T @ y / (x.T @ x).diag()"),
+)
+for ridge in ("1e-3", "1e-4", "1e-5"):  # the usual guards against a singular matrix; each gives another wrong value
+    fit.mistake(
+        "Your weights are a little too small, as when a constant is added to the diagonal of XᵀX. None is needed.",
+        name=f"diagonal_plus_{ridge}",
+        edit=("x.T @ x", f"x.T @ x + {ridge} * torch.eye(x.shape[1])"),
+    )
 fit.mistake("Your w is a column (D, 1). It should be (D,).", name="column", edit=("x.T @ y", "x.T @ y[:, None]"))
 fit.variant(name="inverse", edit=(SOLVE, "torch.inverse(x.T @ x) @ x.T @ y"))
 fit.variant(name="pseudoinverse_in_float64", edit=(SOLVE, "torch.linalg.pinv(x.double()) @ y.double()"))
@@ -163,7 +175,8 @@ newton.mistake(
 newton.variant(name="inverse", edit=(STEP, "torch.inverse(hessian(x)) @ grad(x)"))
 newton.variant(name="in_float64", edit=("x0, [x0]", "x0.double(), [x0.double()]"))
 
-batches = hw.task(ref.minibatches, points=2, probe=probes.epoch, random=True)
+# A shuffle in Python that searches a list for each index is a right answer, hence the time.
+batches = hw.task(ref.minibatches, points=2, probe=probes.epoch, random=True, seconds=30)
 batches.example("ten examples in fours", 10, 4)
 batches.cases(cases.minibatches)
 SHUFFLE, SPLIT = "torch.randperm(n)", "list(order.split(batch_size))"
@@ -173,19 +186,25 @@ batches.mistake(
     edit=("randperm", "arange"),
 )
 batches.mistake(
-    "Every call gives the same order. Do not set a seed inside the function.",
+    "Every call gives the same order. Does your function set a seed, or keep an order from an earlier call?",
     name="fixed_seed",
     edit=(SHUFFLE, "torch.randperm(n, generator=torch.Generator().manual_seed(0))"),
 )
 batches.mistake(
-    "Some examples are missed. Shuffle all the indices once, instead of drawing them independently.",
+    "Some examples come twice, and others never. One shuffle of all the indices holds each exactly once.",
     name="with_replacement",
     edit=(SHUFFLE, "torch.randint(n, (n,))"),
 )
+DROPPED = "You drop the examples that do not fill a batch. They form a short last one."
+batches.mistake(DROPPED, name="last_batch_dropped", edit=(SPLIT, f"{SPLIT}[: n // batch_size]"))
+batches.mistake(DROPPED, name="last_of_several_dropped", edit=(SPLIT, f"{SPLIT}[: max(1, n // batch_size)]"))
 batches.mistake(
-    "You drop the examples that do not fill a batch. They form a short last one.",
-    name="last_batch_dropped",
-    edit=(SPLIT, f"{SPLIT}[: n // batch_size]"),
+    "Your batches are evened out, as `chunk` does. All but the last should hold exactly `batch_size` indices.",
+    name="evened_out",
+    edit=("split(batch_size)", "chunk(-(-n // batch_size))"),
+)
+batches.mistake(
+    "Your indices run from 1 to n. They should count from 0.", name="counts_from_one", edit=(SHUFFLE, f"{SHUFFLE} + 1")
 )
 batches.mistake(
     "When the batches come out even, you add an empty one.",
@@ -200,6 +219,32 @@ batches.mistake(
     name="shuffled_within_batches",
     edit=(SHUFFLE, "(torch.arange(n) // batch_size + torch.rand(n) / 2).argsort()"),
 )
+
+
+def swapped(n, batch_size, partner):
+    """Batches of an order in which each place i has been swapped with the place `partner(i)`."""
+    order = list(range(n))
+    for i in range(n):
+        j = partner(i)
+        order[i], order[j] = order[j], order[i]
+    return torch.tensor(order).split(batch_size)
+
+
+@batches.mistake("Some orders are likelier than others, as when each place is swapped with any place at all.")
+def biased_shuffle(n, batch_size):
+    return swapped(n, batch_size, lambda i: random.randrange(n))
+
+
+@batches.mistake("Most orders of three examples never come up. Can your shuffle leave an index where it is?")
+def always_moves(n, batch_size):
+    return swapped(n, batch_size, lambda i: random.randrange(max(i, 1)))
+
+
+@batches.variant()
+def fisher_yates(n, batch_size):
+    return swapped(n, batch_size, lambda i: random.randrange(i, n))
+
+
 batches.variant()(variants.batches_from_a_generator)
 batches.variant(name="sorted_noise", edit=[(SHUFFLE, "torch.rand(n).argsort()"), (SPLIT, "order.split(batch_size)")])
 
@@ -248,6 +293,11 @@ for name, hint, edit in [
     ("dw2_from_input", "For dw2 you use the sigmoid's input. What does w2 multiply?", ("hidden.T @", "before.T @")),
     ("db1_total", "Each hidden unit has its own bias. Sum over the examples only.", (".sum(0)", ".sum()")),
     ("db1_averaged_twice", "db1 is divided by the batch size twice.", (".sum(0)", ".mean(0)")),
+    (
+        "biases_averaged_twice",
+        "db1 and db2 are divided by the batch size twice.",
+        (".sum(0), hidden.T @ dprediction, dprediction.sum()", ".mean(0), hidden.T @ dprediction, dprediction.mean()"),
+    ),
     ("b1_forgotten", "Your forward pass leaves out b1.", (" + b1", "")),
     ("b2_forgotten", "Your forward pass leaves out b2.", (" + b2", "")),
 ]:

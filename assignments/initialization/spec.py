@@ -5,7 +5,7 @@ import torch
 from reference import initialization as ref
 from tensorgrade import Assignment, Case
 
-from . import variants
+from . import probes, variants
 
 hw = Assignment("Initialization", reference=ref)
 
@@ -18,6 +18,7 @@ def _(draw):
     yield Case("a dense layer", (draw.integer(2, 20), draw.integer(20, 90)))
     yield Case("a square kernel", (draw.integer(20, 40), draw.integer(6, 20), 3, 3))
     yield Case("a kernel wider than it is tall", (draw.integer(8, 20), draw.integer(20, 40), 3, draw.integer(4, 8)))
+    yield Case("one 1×1 filter", (1, draw.integer(2, 90), 1, 1))
 
 
 SWAPPED = "Inputs and outputs have changed places. Which comes first in a weight's shape?"
@@ -111,6 +112,11 @@ def xavier_task(reference):
         name="no_root",
         edit=("math.sqrt", ""),
     )
+    task.mistake(
+        "The weights are far too small. You scale them by their variance, which is in squared units.",
+        name="variance_as_scale",
+        edit=("gain * math.sqrt", "gain**2 * "),
+    )
     task.mistake(NO_KERNEL, name="kernel_ignored", edit=("fans(shape)", "fans(shape[:2])"))
     task.mistake("`gain` has no effect on your weights.", name="gain_ignored", edit=("gain * ", ""))
     task.mistake(
@@ -191,6 +197,7 @@ he_normal = initializer_task(ref.he_normal)
 def _(draw):
     yield Case("a dense layer", dense_shape(draw))
     yield Case("a convolution", convolution_shape(draw))
+    yield Case("a single input", (draw.integer(16_000, 17_000), 1))
 
 
 normal_mistakes(he_normal)
@@ -227,22 +234,24 @@ he_normal.variant()(variants.he_by_box_muller)
 he_normal.variant()(variants.he_from_numpy)
 
 
+def network(draw, batch, *widths):
+    weights = [draw.normal(out, fan_in, std=fan_in**-0.5) for fan_in, out in itertools.pairwise(widths)]
+    return draw.normal(batch, widths[0]), weights
+
+
 def stack_task(reference, **options):
     """The cases and mistakes of a task that sends `x` through a stack of layers."""
     task = hw.task(reference, points=2, **options)
-    x, halves = torch.tensor([[4.0, 12.0]]), [torch.eye(2) / 2] * 3
+    x, halves = torch.tensor([[4.0, 12.0]]), [torch.eye(2) / 2 for _ in range(3)]
     task.example("each layer halves the signal", x, halves, torch.relu)
 
     @task.cases
     def _(draw):
-        def network(batch, *widths):
-            weights = [draw.normal(out, fan_in, std=fan_in**-0.5) for fan_in, out in itertools.pairwise(widths)]
-            return draw.normal(batch, widths[0]), weights
-
-        yield Case("one tanh layer", *network(4, 2, 3), torch.tanh)
-        yield Case("square tanh layers", *network(2, 3, 3, 3), torch.tanh)
-        yield Case("ReLU layers of different widths", *network(7, 3, 6, 8, 5), torch.relu)
-        yield Case("a deep stack of sigmoids", *network(5, 2, 4, 3, 4, 3, 2), torch.sigmoid)
+        yield Case("one tanh layer", *network(draw, 4, 2, 3), torch.tanh)
+        yield Case("a single example", *network(draw, 1, 2, 5, 4), torch.tanh)
+        yield Case("square tanh layers", *network(draw, 2, 3, 3, 3), torch.tanh)
+        yield Case("ReLU layers of different widths", *network(draw, 7, 3, 6, 8, 5), torch.relu)
+        yield Case("a deep stack of sigmoids", *network(draw, 5, 2, 4, 3, 4, 3, 2), torch.sigmoid)
 
     layer = "activation(h @ weight.T)"
     task.mistake(
@@ -310,7 +319,23 @@ signal_by_layer.variant()(variants.signal_by_columns)
 
 # The first of five sigmoid layers has a gradient of about a hundredth.
 gradient_by_layer = stack_task(ref.gradient_by_layer, scale=0.1)
+
+
+@gradient_by_layer.cases
+def _(draw):
+    yield Case("called twice", *network(draw, 4, 2, 5, 3), torch.tanh).using(probes.twice)
+
+
 NORM = "gradient.norm()"
+ON_THE_ORIGINALS = (".detach()", "")
+gradient_by_layer.mistake(
+    "A second call gives twice the norms. `backward()` adds to the `grad` that your first call left on the weights.",
+    name="gradients_left_behind",
+    edit=[
+        ON_THE_ORIGINALS,
+        ("torch.autograd.grad(h.sum(), tracked)", "h.sum().backward() or [w.grad for w in tracked]"),
+    ],
+)
 gradient_by_layer.mistake(
     "You differentiate the mean of the output. The task asks for its sum.",
     name="mean_for_sum",
@@ -346,3 +371,4 @@ gradient_by_layer.mistake(
 )
 gradient_by_layer.variant()(variants.gradient_by_backward)
 gradient_by_layer.variant()(variants.gradient_by_hand)
+gradient_by_layer.variant(name="tracks_the_originals", edit=ON_THE_ORIGINALS)

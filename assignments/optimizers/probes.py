@@ -21,6 +21,17 @@ def steps(optimizer_class: type, params: list[Tensor], gradients: Gradients, **s
         yield from _weights(params, step)
 
 
+def same_gradient(optimizer_class: type, params: list[Tensor], grads: list[Tensor], **settings: Any) -> Observations:
+    """Set each parameter's `grad` once, then call `step()` three times."""
+    params = [p.clone().requires_grad_() for p in params]
+    optimizer = optimizer_class(list(params), **settings)
+    for p, grad in zip(params, grads):
+        p.grad = grad.clone()
+    for step in (1, 2, 3):
+        optimizer.step()
+        yield from _weights(params, step)
+
+
 def training_loop(
     optimizer_class: type, params: list[Tensor], gradients: Gradients, *, generator: bool = False, **settings: Any
 ) -> Observations:

@@ -1,43 +1,22 @@
 import torch
 
 from reference import optimizers as ref
-from tensorgrade import Assignment, Case
+from tensorgrade import Assignment
 
-from . import probes, variants
+from . import cases, probes, variants
 
 hw = Assignment("Optimizers", reference=ref)
 
 READY_MADE = [torch.optim.SGD, torch.optim.RMSprop, torch.optim.Adam, torch.optim.AdamW]
-STEPS = 4  # enough for state to build up, survive a skipped step and be used again
 
 
-def history(draw, *shapes, std=1.0):
-    """Parameters of these shapes, and a gradient for each of them at each step."""
-    params = [draw.normal(*shape) for shape in shapes]
-    return params, [[draw.normal(*shape, std=std) for shape in shapes] for _ in range(STEPS)]
-
-
-def optimizer_task(reference, *, points, settings, without_gradient):
-    """What all three optimizers share. The first parameter has no gradient at the steps `without_gradient`."""
+def optimizer_task(reference, drawn_cases, *, points):
+    """With the mistakes that all three optimizers share."""
     task = hw.task(reference, points=points, probe=probes.steps, forbid=READY_MADE)
-
-    @task.cases
-    def _(draw):
-        yield Case("one parameter", *history(draw, (3,)), **settings(draw))
-        yield Case("three parameters, two of one shape", *history(draw, (2,), (2, 3), (2,)), **settings(draw))
-        params, gradients = history(draw, (2,), (3,))
-        for step in without_gradient:
-            gradients[step][0] = None
-        gradients[2][1].zero_()
-        yield Case("a gradient that is None, and one that is zero", params, gradients, **settings(draw))
-        loop = Case("in a loop with zero_grad() and backward()", *history(draw, (2,), (3,)), **settings(draw))
-        yield loop.using(probes.training_loop)
-        once = Case("parameters from a generator", *history(draw, (2,), (3,)), generator=True, **settings(draw))
-        yield once.using(probes.training_loop)
-
+    task.cases(drawn_cases)
     task.mistake(
-        "The weights never move. `p = p - ...` makes a new tensor and leaves the model's own as it was: does your "
-        "step change the very tensors that it was given?",
+        "The weights never move. Does your step reach the very tensors that it was given, and change them in place? "
+        "`p = p - ...` would only make a new one.",
         name="weights_not_updated",
         edit=("p -= ", "p = p - "),
     )
@@ -79,6 +58,11 @@ def optimizer_task(reference, *, points, settings, without_gradient):
         edit=("p.grad = None", "pass"),
     )
     task.mistake(
+        "After one parameter without a gradient, `zero_grad` leaves the later ones uncleared. Skip only that one.",
+        name="clearing_stops_at_none",
+        edit=("p.grad = None", "if p.grad is None: return\n            p.grad = None"),
+    )
+    task.mistake(
         "`zero_grad` fails before the first `backward()`. What is each `grad` at that time?",
         name="zero_grad_needs_a_gradient",
         edit=("p.grad = None", "p.grad.zero_()"),
@@ -94,36 +78,9 @@ def draw_paths(task, *, valley, saddle):
     off.using(probes.path).plot_path(probes.saddle, (-3.5, 2, -1, 4.5))
 
 
-# The ranges keep lr, eps, each decay rate and its complement apart, so that none can stand in for another.
-def sgd_settings(draw):
-    return {"lr": draw.number(0.4, 0.6), "momentum": draw.number(0.7, 0.85)}
-
-
-def rmsprop_settings(draw):
-    return {"lr": draw.number(0.4, 0.6), "decay": draw.number(0.7, 0.85), "eps": draw.number(0.05, 0.1)}
-
-
-def adam_settings(draw):
-    betas = draw.number(0.6, 0.7), draw.number(0.8, 0.85)
-    return {"lr": draw.number(0.45, 0.55), "betas": betas, "eps": draw.number(0.05, 0.1)}
-
-
-def small_gradients(draw):
-    """The default eps shows only beside gradients that are as small as it is."""
-    params, gradients = history(draw, (2,), (3,))
-    return params, [[usual, tiny * 1e-8] for usual, tiny in gradients]
-
-
-sgd = optimizer_task(ref.SGD, points=3, settings=sgd_settings, without_gradient=[1])
+sgd = optimizer_task(ref.SGD, cases.sgd, points=3)
 sgd.example("the same gradient three times", [torch.tensor([10.0])], [[torch.tensor([4.0])]] * 3, lr=0.5, momentum=0.5)
 draw_paths(sgd, valley={"lr": 0.04, "momentum": 0.7}, saddle={"lr": 0.09, "momentum": 0.7})
-
-
-@sgd.cases
-def _(draw):
-    yield Case("no momentum by default", *history(draw, (3,)), lr=draw.number(0.4, 0.6))
-
-
 VELOCITY = "self.momentum * v + p.grad"
 sgd.mistake(
     "This is the weighted-average form of momentum, which some lectures use. Here the gradient joins the velocity at "
@@ -171,10 +128,24 @@ sgd.mistake(
     name="none_as_zero",
     edit=("continue", "p.grad = torch.zeros_like(p)"),
 )
+sgd.mistake(
+    "When `zero_grad` and `backward` run between steps, your velocity goes wrong. Is the first one `p.grad` itself, "
+    "rather than a copy?",
+    name="velocity_is_the_gradient",
+    edit=[
+        ("[torch.zeros_like(p) for p in self.params]", "{}"),
+        ("p, v in zip(self.params, self.velocities)", "p in self.params"),
+        (
+            f"v.copy_({VELOCITY})",
+            f"v = self.velocities[p] = p.grad if (v := self.velocities.get(p)) is None else {VELOCITY}",
+        ),
+        ("p.grad = None", "p.grad is None or p.grad.zero_()"),
+    ],
+)
 sgd.variant()(variants.FoldedRateSGD)
 sgd.variant()(variants.TorchStyleSGD)
 
-rmsprop = optimizer_task(ref.RMSProp, points=3, settings=rmsprop_settings, without_gradient=[1])
+rmsprop = optimizer_task(ref.RMSProp, cases.rmsprop, points=3)
 rmsprop.example(
     "a small gradient and a large one",
     [torch.tensor([10.0, 10.0])],
@@ -183,13 +154,6 @@ rmsprop.example(
     decay=0.75,
 )
 draw_paths(rmsprop, valley={"lr": 0.15, "decay": 0.9}, saddle={"lr": 0.09, "decay": 0.9})
-
-
-@rmsprop.cases
-def _(draw):
-    yield Case("default settings, some gradients tiny", *small_gradients(draw), lr=draw.number(0.03, 0.06))
-
-
 AVERAGE = "self.decay * s + (1 - self.decay) * p.grad**2"
 ROOT = "(s.sqrt() + self.eps)"
 EPS_INSIDE = "eps is under the square root. Here it is added after the root is taken."
@@ -241,16 +205,9 @@ rmsprop.mistake(
 rmsprop.variant()(variants.NumPyRMSProp)
 rmsprop.variant()(variants.TorchStyleRMSProp)
 
-adam = optimizer_task(ref.Adam, points=5, settings=adam_settings, without_gradient=range(STEPS))
+adam = optimizer_task(ref.Adam, cases.adam, points=5)
 adam.example("the first step has size lr", [torch.tensor([10.0, 10.0])], [[torch.tensor([2.0, -200.0])]], lr=0.5)
 draw_paths(adam, valley={"lr": 0.25, "betas": (0.8, 0.95)}, saddle={"lr": 0.12, "betas": (0.8, 0.95)})
-
-
-@adam.cases
-def _(draw):
-    yield Case("default settings, some gradients tiny", *small_gradients(draw), lr=draw.number(0.03, 0.06))
-
-
 M_HAT, V_HAT, ROOT = "m / (1 - beta1**self.t)", "v / (1 - beta2**self.t)", "(v_hat.sqrt() + self.eps)"
 adam.mistake(
     "Both averages start at zero, so at first they are too small. Your step uses them without the bias correction.",
@@ -265,7 +222,7 @@ adam.mistake(
     edit=("self.t += 1", "self.t = 1"),
 )
 adam.mistake(
-    "At the first step your t is 0, so the correction divides by zero. Steps count from 1.",
+    "Your weights are not finite from the first step on, as when a correction divides by zero. Is t 1 at that step?",
     name="counts_from_zero",
     edit=("self.t = 0", "self.t = -1"),
 )
@@ -320,21 +277,7 @@ adam.variant()(variants.TorchStyleAdam)
 # Rates fall to about a thousandth, so errors are measured against that.
 step_decay = hw.task(ref.step_decay, points=1, scale=1e-3, forbid=[torch.optim.lr_scheduler])
 step_decay.example("halved every 10 epochs", 0.8, 25, 10, 0.5)
-
-
-@step_decay.cases
-def _(draw):
-    size = draw.integer(5, 10)
-    for label, epoch in {
-        "epoch 0": 0,
-        "the last epoch before the first drop": size - 1,
-        "the first epoch after the first drop": size,
-        "part of the way between two drops": 2 * size + draw.integer(1, size - 1),
-        "after many drops": draw.integer(3, 6) * size,
-    }.items():
-        yield Case(label, draw.number(0.5, 0.9), epoch, size, draw.number(0.25, 0.4))
-
-
+step_decay.cases(cases.step_decay)
 DROPS = "(epoch // step_size)"
 step_decay.mistake(
     "The rate drops one epoch early. Epochs count from 0: which ones are the first `step_size`?",

@@ -1,35 +1,18 @@
 import torch
 
 from reference import regularization as ref
-from tensorgrade import Assignment, Case
+from tensorgrade import Assignment
 
-from . import probes, variants
+from . import cases, probes, variants
 
 hw = Assignment("Regularization", reference=ref)
-
-
-def signed(draw, *shape):
-    """Entries of both signs, none of them near the kink of |w|."""
-    sizes = draw.uniform(*shape, low=0.2, high=2)
-    sizes.view(-1)[::2] *= -1
-    return sizes
 
 
 def penalty_task(reference, term):
     """The cases and mistakes that both penalties share. `term` is the reference's code for one tensor."""
     task = hw.task(reference, points=2, gradients=True)
     task.example("a matrix and a vector", [torch.tensor([[3.0, -4.0]]), torch.tensor([1.0])], 0.5)
-
-    @task.cases
-    def _(draw):
-        for label, shapes in {
-            "one vector": [(3,)],
-            "one matrix": [(2, 3)],
-            "a matrix and a bias": [(3, 2), (3,)],
-            "a convolution's kernel among others": [(2, 1, 3, 4), (2,), (3, 2)],
-        }.items():
-            yield Case(label, [signed(draw, *shape) for shape in shapes], draw.number(0.1, 0.4))
-
+    task.cases(cases.penalty)
     task.mistake(
         "You take each tensor's mean. The penalty is a sum, so that every weight is pulled equally hard.",
         name="mean_for_sum",
@@ -50,6 +33,11 @@ def penalty_task(reference, term):
         name="first_tensor_only",
         edit=("in weights", "in weights[:1]"),
     )
+    task.mistake(
+        "Earlier tensors are multiplied by `strength` more than once. Is the running total scaled inside your loop?",
+        name="scaled_in_the_loop",
+        edit=("for w in weights", "* strength**i for i, w in enumerate(weights[::-1])"),
+    )
     task.mistake("`strength` has no effect on your penalty.", name="strength_ignored", edit=("strength * ", ""))
     task.mistake(
         "The value is right, but no gradient reaches the weights, so it would not affect training. `.item()`, "
@@ -62,6 +50,7 @@ def penalty_task(reference, term):
 
 L1 = "w.abs().sum()"
 l1 = penalty_task(ref.l1_penalty, L1)
+l1.cases(cases.l1_at_zero)
 l1.mistake("Negative weights lower your penalty. They should raise it as well.", name="no_abs", edit=(L1, "w.sum()"))
 l1.mistake(
     "Positive and negative weights cancel before you take the absolute value. Which should come first?",
@@ -73,18 +62,23 @@ l1.mistake(
     name="l2_norm",
     edit=(L1, "w.norm()"),
 )
+MATRIX_NORM = "For a matrix, `torch.linalg.norm(w, 1)` is the largest column sum. Treat each tensor as one long vector."
+l1.mistake(MATRIX_NORM, name="matrix_norm", edit=(L1, "torch.linalg.norm(w, 1)"))
+l1.mistake(
+    MATRIX_NORM, name="norm_of_matrices_only", edit=(L1, "torch.linalg.norm(w.flatten() if w.ndim > 2 else w, 1)")
+)
+l1.mistake(
+    "The gradient is NaN where a weight is exactly 0. A root of a square, or a division by w, has no slope there.",
+    name="nan_at_zero",
+    edit=(".abs()", ".square().sqrt()"),
+)
+l1.variant(name="slope_one_at_zero", edit=("w.abs()", "torch.where(w < 0, -w, w)"))
 l1.variant()(variants.l1_entry_by_entry)
 l1.variant()(variants.l1_by_relu)
 
 L2 = "w.square().sum()"
 l2 = penalty_task(ref.l2_penalty, L2)
-
-
-@l2.cases
-def _(draw):
-    yield Case("a bias of zeros", [signed(draw, 2, 3), torch.zeros(2)], draw.number(0.1, 0.4))
-
-
+l2.cases(cases.l2_at_zero)
 l2.mistake(
     "You add up each tensor's norm, which has a square root in it. The penalty is the sum of squares itself.",
     name="norm_not_squared",
@@ -106,7 +100,7 @@ l2.mistake(
     edit=(L2, "w.sum().square()"),
 )
 l2.mistake(
-    "The gradient is NaN for a tensor of zeros, where a square root is infinitely steep. Do you need a root at all?",
+    "The gradient is NaN for a tensor of zeros. Do you take a root, which is infinitely steep at 0? None is needed.",
     name="root_then_square",
     edit=(L2, f"{L2}.sqrt().square()"),
 )
@@ -115,20 +109,7 @@ l2.variant()(variants.l2_by_dot_product)
 
 ridge = hw.task(ref.ridge, points=2)
 ridge.example("one feature", torch.tensor([[1.0], [2.0]]), torch.tensor([2.0, 4.0]), 5.0)
-
-
-@ridge.cases
-def _(draw):
-    # A strength of 1.5 or more keeps the system well conditioned, so that an explicit float32 inverse passes.
-    def problem(n, d, low, high):
-        return draw.normal(n, d), draw.normal(n, std=3), draw.number(low, high)
-
-    yield Case("more examples than features", *problem(5, 2, 1.5, 1.9))
-    yield Case("as many examples as features", *problem(3, 3, 2.5, 4))
-    yield Case("more features than examples", *problem(3, 4, 2.5, 4))
-    yield Case("a strong penalty", *problem(6, 3, 20, 40))
-
-
+ridge.cases(cases.ridge)
 PENALTY = "strength * identity"
 ridge.mistake(
     "This is ordinary least squares: `strength` has no effect.",
@@ -179,42 +160,41 @@ DROPOUTS = ["dropout", "dropout1d", "dropout2d", "dropout3d", "native_dropout", 
 dropout = hw.task(ref.dropout, points=3, probe=probes.many_copies, random=True, forbid=DROPOUTS, seconds=30)
 dropout.example("one entry in four survives", torch.tensor([2.0, -1.0]), (4096,), p=0.75)
 dropout.equivalent("torch.rand_like(x) >= p -> torch.rand_like(x) > p", because="A draw is almost never exactly p.")
-
-
-@dropout.cases
-def _(draw):
-    # p stays away from 0.5, where dropping and keeping look alike.
-    rarely, often = draw.number(0.15, 0.25), draw.number(0.7, 0.8)
-    yield Case("a batch of rows, p below 0.5", signed(draw, 4), (4, 4096), p=rarely)
-    yield Case("a vector, p above 0.5", signed(draw, 4), (16384,), p=often, training=True)
-    yield Case("a batch of images", signed(draw, 4), (4, 3, 48, 64), p=draw.number(0.35, 0.4))
-    yield Case("not training", signed(draw, 4), (2, 2048), p=often, training=False)
-
-
+dropout.cases(cases.dropout)
 RESCALE, EVALUATION = " / (1 - p)", ("training:\n        return x", "training:\n        return x * (1 - p)")
+
+
+def mistake_with_any_p(hint, *, name, edit):
+    """One that spoils p = 0 too, unless the answer returns early for it. Students write both forms."""
+    dropout.mistake(hint, name=name, edit=edit)
+    dropout.mistake(hint, name=f"{name}_above_zero", edit=[*edit, ("not training", "not training or p == 0")])
+
+
 dropout.mistake(
     "The survivors keep their size, so the output is smaller on average than `x`. Make up for the dropped entries.",
     name="no_rescaling",
     edit=(RESCALE, ""),
 )
-dropout.mistake(
+mistake_with_any_p(
     "You treat `p` as the probability of keeping an entry. It is the probability of dropping it.",
     name="p_as_keep_rate",
     edit=[(">= p", "< p"), (RESCALE, " / p")],
 )
-dropout.mistake(
+mistake_with_any_p(
     "You keep entries with probability `p`, and do not rescale them. `p` is the probability of dropping, and the "
     "survivors must make up for the dropped ones.",
     name="keep_rate_without_rescaling",
     edit=[(">= p", "< p"), (RESCALE, "")],
 )
-dropout.mistake(
+mistake_with_any_p(
     "The scale is right, but the mask is inside out: a share `p` of the entries is kept instead of dropped.",
     name="mask_inverted",
-    edit=(">= p", "< p"),
+    edit=[(">= p", "< p")],
 )
-dropout.mistake(
-    "The survivors are divided by `p`. What share of the entries survives?", name="divides_by_p", edit=(RESCALE, " / p")
+mistake_with_any_p(
+    "The survivors are divided by `p`. What share of the entries survives?",
+    name="divides_by_p",
+    edit=[(RESCALE, " / p")],
 )
 dropout.mistake(
     "The survivors shrink. With some entries gone, the rest must grow to keep the expected value.",
@@ -236,17 +216,19 @@ dropout.mistake(
     name="scales_up_in_evaluation",
     edit=(EVALUATION[0], EVALUATION[0] + RESCALE),
 )
-dropout.mistake(
+mistake_with_any_p(
     "The wrong share of entries is dropped, as when normal noise is compared with `p`. Compare `randn` with `rand`.",
     name="normal_noise",
-    edit=("rand_like", "randn_like"),
+    edit=[("rand_like", "randn_like")],
 )
-dropout.mistake(
+mistake_with_any_p(
     "The wrong share of entries is dropped, as when normal noise is compared with 1 − p. Compare `randn` with `rand`.",
     name="normal_noise_below_keep_rate",
-    edit=("rand_like(x) >= p", "randn_like(x) < 1 - p"),
+    edit=[("rand_like(x) >= p", "randn_like(x) < 1 - p")],
 )
-dropout.mistake("Half of the entries are dropped, whatever `p` is.", name="always_drops_half", edit=(">= p", ">= 0.5"))
+mistake_with_any_p(
+    "Half of the entries are dropped, whatever `p` is.", name="always_drops_half", edit=[(">= p", ">= 0.5")]
+)
 dropout.mistake(
     "Entries are dropped in evaluation too. Look at `training`.",
     name="active_in_evaluation",
@@ -258,6 +240,21 @@ dropout.mistake(
     edit=("rand_like(x)", "rand_like(x[0] if x.ndim > 1 else x)"),
 )
 dropout.mistake(
+    "Every row loses the same entries. Each entry needs a random number of its own.",
+    name="one_mask_for_all_rows",
+    edit=("rand_like(x)", "rand(x.shape[-1])"),
+)
+dropout.mistake(
+    "All channels of an image lose the same pixels. Each entry needs a random number of its own.",
+    name="one_mask_for_all_channels",
+    edit=("rand_like(x)", "rand_like(x[:, :1] if x.ndim == 4 else x)"),
+)
+dropout.mistake(
+    "You drop a fixed number of entries. Each has its own chance, so the number varies from call to call.",
+    name="fixed_count",
+    edit=("torch.rand_like(x) >= p", "torch.randperm(x.numel()).view(x.shape) >= round(p * x.numel())"),
+)
+dropout.mistake(
     "You write into `x`, which the caller still needs. `*=` and `x[mask] = 0` change a tensor in place.",
     name="changes_x",
     edit=("x * keep", "x.mul_(keep)"),
@@ -267,34 +264,7 @@ dropout.variant()(variants.dropout_by_numpy)
 
 early_stopping = hw.task(ref.early_stopping, points=2)
 early_stopping.example("the best loss comes too late", [0.9, 0.6, 0.7, 0.5, 0.6, 0.55, 0.4], 2)
-
-
-def losses(draw, story):
-    """A loss curve with an epoch for each letter: `b` a new best, `w` worse than the epoch before, `r` recovering but
-    short of the best, and `t` tied with the best."""
-    curve = [draw.number(3, 4)]
-    for letter in story:
-        best, last, change = min(curve), curve[-1], draw.number(0.05, 0.15)
-        loss = {"b": best - change, "w": last + 2 * change, "r": last - (last - best) / 4, "t": best}[letter]
-        curve.append(round(loss, 3))
-    return curve
-
-
-@early_stopping.cases
-def _(draw):
-    patience = draw.integer(3, 5)
-    almost = "w" * (patience - 1)
-    for label, story in {
-        "an improvement comes one epoch too late": f"{almost}wb{almost}wwb",
-        "improvements come just in time": f"wb{almost}b{almost}b{almost}wb",
-        "the loss falls again, but not below the best": f"w{'r' * (patience - 1)}b",
-        "a tie with the best": f"t{almost}b",
-        "the list ends before patience does": almost,
-    }.items():
-        yield Case(label, losses(draw, "b" * draw.integer(1, 6) + story), patience)
-    yield Case("the second epoch only ties, with patience 1", losses(draw, "tb"), 1)
-
-
+early_stopping.cases(cases.early_stopping)
 STOP = "epoch - best >= patience"
 early_stopping.mistake(
     "You return the best epoch of the whole list. Training may have stopped before it got there.",
@@ -353,6 +323,16 @@ early_stopping.mistake(
     "Bad epochs from before an improvement still count against you. They have to come in a row.",
     name="count_not_reset",
     edit=[("best = 0", "best = bad = 0"), (STOP, "(bad := bad + (epoch != best)) >= patience")],
+)
+early_stopping.mistake(
+    "A best loss of exactly 0 is forgotten. In `if not best`, 0 counts as false, just as None does.",
+    name="zero_as_no_loss",
+    edit=("if loss <", "if not validation_losses[best] or loss <"),
+)
+early_stopping.mistake(
+    "A tiny improvement does not count in your code. Any lower loss should.",
+    name="minimum_improvement",
+    edit=("loss <", "loss + 1e-4 <"),
 )
 early_stopping.variant()(variants.stop_by_counter)
 early_stopping.variant()(variants.stop_by_prefixes)
