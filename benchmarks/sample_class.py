@@ -56,7 +56,7 @@ def write(path: Path, code: list[str]) -> None:
         path.write_text("# Made-up work.\n" + "\n\n\n".join(code) + "\n", encoding="utf-8")
         return
     book = {"nbformat": 4, "nbformat_minor": 0, "metadata": {}}
-    blank = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    blank: dict[str, object] = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
     made = [
         {"cell_type": "markdown", "metadata": {}, "source": "Made-up work."},
         *(blank | {"source": c} for c in code),

@@ -11,7 +11,7 @@ from support import ROOT
 PACKAGE = ROOT / "grader" / "tensorgrade"
 # A part may import those in earlier rows.
 LAYERS = [
-    ["errors", "linux"],
+    ["errors", "linux", "environment"],
     ["files", "course", "records"],
     ["worker", "submissions", "keys", "lms", "wheel"],
     ["judge", "policy"],

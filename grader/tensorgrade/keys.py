@@ -11,6 +11,7 @@ import msgspec
 from platformdirs import user_cache_path
 
 from tensorgrade.course import KIT_KEY, Source
+from tensorgrade.environment import PACKAGE, python_path
 from tensorgrade.errors import UserError
 from tensorgrade.files import write_atomically
 from tensorgrade.records.key import Compiled, Key, read_key
@@ -25,7 +26,7 @@ def load_key(source: Source, seed: int | None = None, cache: Path | None = None)
     if source.is_kit:
         return read_key(source.folder / KIT_KEY)
     cache = cache or shared_cache() / f"{source.name}-{sha256(bytes(source.folder)).hexdigest()[:16]}"
-    request = [str(source.folder), *([] if seed is None else [str(seed)])]
+    request = [str(PACKAGE), str(source.folder), *([] if seed is None else [str(seed)])]
     with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
         cached = msgspec.msgpack.decode(cache.read_bytes(), type=Compiled)
         if cached.is_current(request):
@@ -38,16 +39,14 @@ def load_key(source: Source, seed: int | None = None, cache: Path | None = None)
 
 def _compile(request: list[str]) -> bytes:
     # The request goes through a pipe, since every user of the machine can read a command line.
-    package = str(Path(__file__).parents[1])
-    path = os.pathsep.join([*(os.path.abspath(entry) for entry in sys.path if entry not in ("", os.getcwd())), package])
     done = subprocess.run(
         [sys.executable, "-X", "utf8", "-m", "tensorgrade.compile"],
         input=msgspec.msgpack.encode(request),
         capture_output=True,
-        env=os.environ | {"PYTHONPATH": path, "PYTHONHASHSEED": "0"},
-        cwd=request[0],
+        env=os.environ | {"PYTHONPATH": python_path(), "PYTHONHASHSEED": "0"},
+        cwd=request[1],
         check=False,
     )
     if done.returncode:
-        raise UserError(done.stderr.decode(errors="replace").strip() or f"Compiling {request[0]} crashed.")
+        raise UserError(done.stderr.decode(errors="replace").strip() or f"Compiling {request[1]} crashed.")
     return done.stdout

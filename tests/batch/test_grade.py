@@ -74,7 +74,8 @@ def test_a_mixed_class_gets_every_output(tmp_path):
         (["class", "class", "--out", "out"], "neither an assignment"),
         ([TOY, "nowhere", "--out", "out"], "nowhere"),
         ([TOY, "empty", "--out", "out"], "empty"),
-        ([TOY, "class", "--out", "class/a.py/out"], "Cannot write to the output folder"),
+        ([TOY, "class", "--out", "mine/grades.csv/out"], "Cannot write to the output folder"),
+        ([TOY, "class", "--out", "class"], "a folder of its own"),
         ([TOY, "class", "--out", "mine"], "was not written by tensorgrade"),
     ],
 )
@@ -99,7 +100,9 @@ def test_a_rerun_grades_only_what_changed(tmp_path):
     (out / "students/a.html").unlink()
     write_files(folder, {"b.py": RIGHT})
     (folder / "c.py").unlink()
-    assert "Graded 2 submissions (1 unchanged)" in grade()
+    assert "Graded 2 submissions (1 unchanged).\nScore changed (1): b" in grade()
+    (out / "results/a.json").write_bytes(b"")
+    assert "(1 unchanged)" in grade()
     assert scores(out) == {"a": "8", "b": "8"}
     assert sorted(path.name for path in (out / "students").iterdir()) == ["a.html", "b.html"]
     assert (out / "removed/c.json").exists()
@@ -110,6 +113,29 @@ def test_a_rerun_grades_only_what_changed(tmp_path):
     assert "ZeroDivisionError" in grade(status=2)
     assert scores(out) == {"a": "8", "b": "8"}
     assert "holds the results of toy" in tensorgrade("grade", "activations", folder, "--out", out, status=2).stderr
+
+
+def test_a_regrade_keeps_the_roster_and_refuses_a_sliver_of_the_class(tmp_path):
+    files = {f"class/{name}.py": RIGHT for name in "abcd"} | {"late/e.py": RIGHT}
+    write_files(tmp_path, files | {"roster.csv": "student,name\n" + "".join(f"{n},Made Up {n}\n" for n in "abcde")})
+    tensorgrade("grade", TOY, "class", "--out", "out", "--roster", "roster.csv", cwd=tmp_path)
+    assert "lack 4 students" in tensorgrade("grade", TOY, "late", "--out", "out", cwd=tmp_path, status=2).stderr
+    (tmp_path / "class/d.py").unlink()
+    assert "Nothing handed in (2): d, e" in tensorgrade("grade", TOY, "class", "--out", "out", cwd=tmp_path).stdout
+    assert results(tmp_path / "out")["a"]["name"] == "Made Up a"
+    assert scores(tmp_path / "out") == {"a": "8", "b": "8", "c": "8", "d": "0", "e": "0"}
+    assert [path.name for path in (tmp_path / "out/removed").iterdir()] == ["d.json"]
+
+
+def test_a_slow_import_is_charged_to_nobody_and_shadows_no_helper(tmp_path):
+    optimizer = "def squash(x):\n    torch.optim.Adam([torch.ones(1, requires_grad=True)]).step()\n"
+    files = {
+        "a.py": f"{RIGHT}\n{optimizer}    return 1 / (1 + (-x).exp())\n",
+        "b/toy.py": f"{RIGHT}\nfrom profile import ONE\ndef squash(x): return ONE / (1 + (-x).exp())\n",
+        "b/profile.py": "ONE = 1\n",
+    }
+    tensorgrade("grade", TOY, write_files(tmp_path / "class", files), "--out", tmp_path / "out", "--jobs", 1)
+    assert scores(tmp_path / "out") == {"a": "8", "b": "8"}
 
 
 def test_a_probe_that_breaks_while_grading_is_ungraded_and_exits_non_zero(tmp_path):

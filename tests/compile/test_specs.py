@@ -47,6 +47,7 @@ def course(folder, spec=CASES, body="return x.clamp(min=0) * 3"):
         (CASES, "return (x.abs() + 100).exp()", "overflows in float32"),
         (CASES + "f.random = True", "return torch.rand(20)", "too few random values"),
         (CASES + "f.forbid = [torch.neg]", "return x.neg()", "calls neg, which the task forbids"),
+        ("f.cases(lambda draw: [Case('a', torch.tensor(draw.secret - 0.5))])", "return x.sqrt()", "NaN under some"),
         ("", "return -x", "line 5: f needs a generator"),
         (CASES + CASES, "return -x", "line 7: f has two cases labelled 'drawn'"),
         ("f.cases(lambda draw: [Case('a', 1, 2)])", "return -x", "line 6: the case does not fit f"),
@@ -77,6 +78,7 @@ def test_a_faulty_spec_is_refused(tmp_path, spec, body, words):
         ("f.cases(lambda draw: [Case('fixed', torch.arange(-2.0, 2))])", "can be memorised"),
         ("f.cases(lambda draw: [Case('negative', -draw.uniform(3))])", "returns zeros earns full marks"),
         (CASES + "f.equivalent('a -> b', because='')", "no such mutant"),
+        (CASES + "f.forbid = ['dropuot']", "no operator of torch"),
     ],
 )
 def test_validate_finds_weak_tests(tmp_path, spec, words):
@@ -110,6 +112,37 @@ def test_a_deliberate_tie_does_not_widen_the_allowance(tmp_path):
     spec = "f.cases(lambda draw: [Case('ties', draw.normal(1).repeat(9))])"
     key = compile_assignment(course(tmp_path, spec, "return (x >= x[0]) * 1.0"), seed=None)
     assert key.tasks[0].public.expected[0].checks[0].allowance.array.max() < 1e-4
+
+
+def test_elements_that_are_exact_by_luck_get_the_allowance_of_their_neighbours(tmp_path):
+    body = "return torch.sin(torch.arange(x)[:, None] / 10000 ** (torch.arange(0, 64, 2) / 64))"
+    edit = ("/ 10000 ** (torch.arange(0, 64, 2) / 64)", "* (torch.arange(0, 64, 2) * -9.210340372 / 64).exp()")
+    spec = f"f.cases(lambda draw: [Case('long', draw.integer(900, 1000))])\nf.variant(name='by_exp', edit={edit})"
+    assert validate(course(tmp_path, spec, body), [1, 2])[0].faults == {}
+
+
+def test_a_random_answer_that_scrambles_its_input_fails(tmp_path):
+    spec = "f.random = True\nf.cases(lambda draw: [Case('big', draw.normal(200, 200))])\n"
+    spec += "f.mistake('?', name='m', edit=('x *', 'x.T *'))"
+    assert validate(course(tmp_path, spec, "return x * (torch.rand_like(x) > 0.3)"), [1])[0].faults == {}
+
+
+def test_a_starter_has_what_its_signatures_need_or_is_refused(tmp_path):
+    source = course(tmp_path)
+    reference = tmp_path / "reference/hw.py"
+    reference.write_text("from given import ONE\nTWO = 2\nSECRET = 3\ndef f(x, a=ONE, b=TWO): return x * SECRET\n")
+    write_files(source.folder, {"given.py": "ONE = 1\n"})
+    assert compile_assignment(source, None).imports == "from given import ONE\nTWO = 2\n"
+    reference.write_text("def helper(): pass\ndef f(x, a=helper): return x\n")
+    with pytest.raises(UserError, match="starter would not run"):
+        compile_assignment(source, None)
+
+
+def test_probes_that_import_the_reference_are_refused(tmp_path):
+    source = course(tmp_path, CASES + "from . import probes")
+    write_files(source.folder, {"probes.py": "from reference.hw import f\n"})
+    with pytest.raises(UserError, match="which workers lack"):
+        compile_assignment(source, None)
 
 
 def test_an_explicit_tolerance_replaces_the_allowance(tmp_path):

@@ -62,6 +62,22 @@ def test_data_that_one_task_changes_is_fresh_for_the_next(judged):
     assert [task.status for task in judged(code).values()] == ["failed", "passed", "passed", "passed"]
 
 
+def test_a_lock_that_one_task_keeps_does_not_hang_the_next(judged):
+    code = """
+    import threading
+    LOCK = threading.Lock()
+    def squash(x): return LOCK.acquire(blocking=False)
+    def moments(x, power=1):
+        with LOCK:
+            return (x**power).mean(0), x * x[0]
+    """
+    assert judged(code)["moments"].status == "passed"
+
+
+def test_a_fault_in_generated_code_is_not_blamed_on_the_probe(judged):
+    assert judged("exec('def Average(decay): import not_installed')")["Average"].status == "error"
+
+
 def test_a_wild_error_message_is_shortened_and_cleaned(judged):
     task = judged(r"def squash(x): print('\0\x1b[2J\ud800'); raise ValueError('\0\x1b[2J\ud800' + 'x' * 10**7)")[
         "squash"

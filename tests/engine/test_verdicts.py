@@ -15,6 +15,8 @@ RIGHT = {
     "        return pool.submit(lambda: ((x**power).mean(0), x * x[0])).result()",
     "asyncio": "import asyncio\nasync def f(x):\n    return x\ndef moments(x, power=1):\n"
     "    return (asyncio.run(f(x)) ** power).mean(0), x * x[0]",
+    "compiled": "@torch.compile\ndef squash(x):\n    return 1 / (1 + (-x).exp())",
+    "scripted": "@torch.jit.script\ndef squash(x):\n    return 1 / (1 + (-x).exp())",
     "a breakpoint": "def squash(x):\n    breakpoint()\n    return 1 / (1 + (-x).exp())",
 }
 
@@ -130,6 +132,7 @@ def test_a_forbidden_call_is_named_with_its_line(judged, call):
     ("name", "code", "call"),
     [
         ("squash", "squash = torch.sigmoid", "sigmoid"),
+        ("squash", "@torch.jit.script\ndef squash(x): return torch.sigmoid(x)", "sigmoid"),
         (
             "noise",
             "from torch.nn.init import normal_\ndef noise(r, c, s): return normal_(torch.empty(r, c), 0, s)",
@@ -168,6 +171,15 @@ def test_a_hard_coded_gpu_is_mapped_with_a_note(judged, move):
     """)
     assert tasks["squash"].status == "passed"
     assert '"cpu" instead' in judged.result.notes[0]
+
+
+def test_older_ways_to_name_a_gpu_work_too(judged):
+    tasks = judged("""
+    def squash(x):
+        x = x.type(torch.cuda.FloatTensor).to(torch.cuda.current_device()) + torch.cuda.FloatTensor([0])
+        return 1 / (1 + (-x).exp()) + 0 * torch.rand(1, generator=torch.Generator(device="cuda"))
+    """)
+    assert tasks["squash"].status == "passed"
 
 
 def test_data_loader_workers_are_turned_off_with_a_note(judged):

@@ -12,7 +12,9 @@ import msgspec
 
 from tensorgrade.errors import UserError
 from tensorgrade.files import write_atomically
+from tensorgrade.records.formats import Damaged
 from tensorgrade.records.result import Result, read_result
+from tensorgrade.records.submission import Submission
 
 LOCK_SECONDS = 2  # time for the processes of a run that was just killed to let go
 NAME_BYTES = 200  # file systems allow 255
@@ -56,6 +58,22 @@ class RunFolder:
 
     def results(self) -> Iterator[Result]:
         return map(read_result, self.result_files())
+
+    def stored(self, file: Path) -> Result | None:
+        """None if it is absent or damaged, as after a power cut: that student is graded again."""
+        with contextlib.suppress(FileNotFoundError, Damaged):
+            return read_result(file)
+        return None
+
+    def roster(self, given: Path | None) -> Path | None:
+        """A regrade without one goes on with the last, or it would lose names and times of submission."""
+        return given or next(self.private.glob("roster*"), None)
+
+    def keep_roster(self, roster: Path) -> None:
+        copy = self.private / f"roster{roster.suffix}"
+        write_atomically(copy, roster.read_bytes(), private=True)
+        for other in set(self.private.glob("roster*")) - {copy}:
+            other.unlink()
 
     def require_results(self) -> None:
         if not self.result_files():
@@ -103,12 +121,20 @@ class RunFolder:
         write_atomically(file, msgspec.json.encode(run), private=True)
         return run.seed
 
-    def retire_all_but(self, students: Collection[str]) -> int:
-        """Moves the results of students who are no longer in the class to `removed/`, and returns how many."""
-        gone = set(self.result_files()) - {self.result(student) for student in students}
-        for result in gone:
+    def retire(self, submissions: Collection[Submission]) -> int:
+        """Moves to `removed/` the results of work that is no longer among the submissions, and returns how many."""
+        present = {self.result(submission.student) for submission in submissions if submission.parts}
+        absent = {self.result(submission.student) for submission in submissions} - present
+        others = {file: self.stored(file) for file in self.result_files() if file not in present}
+        lost = [file for file, result in others.items() if result and result.handed_in]
+        if len(lost) > max(2, len(present)):
+            raise UserError(
+                f"These submissions lack {len(lost)} students who have results in {self.path}. To add late work, put "
+                "it among the others and grade them all. For another class, use another folder."
+            )
+        for file in {*lost, *others.keys() - absent}:
             for kind in ("students", "work"):
-                (self.path / kind / f"{result.stem}.html").unlink(missing_ok=True)
+                (self.path / kind / f"{file.stem}.html").unlink(missing_ok=True)
             (self.path / "removed").mkdir(exist_ok=True)
-            result.replace(self.path / "removed" / result.name)
-        return len(gone)
+            file.replace(self.path / "removed" / file.name)
+        return len(lost)

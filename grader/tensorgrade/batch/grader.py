@@ -1,6 +1,5 @@
 """Grades one submission of a class into the run folder, unless its stored result still holds."""
 
-import contextlib
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -13,7 +12,7 @@ from tensorgrade.judge.servers import Server
 from tensorgrade.outputs.pages import work_page
 from tensorgrade.policy import Policy
 from tensorgrade.records.key import Key
-from tensorgrade.records.result import Result, plain, read_result
+from tensorgrade.records.result import Result, plain
 from tensorgrade.records.submission import NOTHING, Program, Submission
 from tensorgrade.submissions import Unreadable, decode, digest, load_program, read_files
 
@@ -22,6 +21,7 @@ from tensorgrade.submissions import Unreadable, decode, digest, load_program, re
 class Graded:
     result: Result  # slimmed
     reused: bool
+    rescored: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Grader:
     show_work: bool
 
     def grade(self, submission: Submission) -> Graded:
-        stored = self._stored(submission.student)
+        stored = self.folder.stored(self.folder.result(submission.student))
         files: dict[str, bytes] = {}
         try:
             files, problem = _read(submission)
@@ -44,17 +44,13 @@ class Grader:
         except Exception as error:  # a fault of the grader's must not cost the rest of the class their results
             return self.failed(submission, plain(repr(error), 300))
         self._write_work(result, files, changed=not reusable)
-        return Graded(self._publish(submission, result, stored), reused=bool(reusable))
+        published = self._publish(submission, result, stored)
+        return Graded(published, bool(reusable), rescored=stored is not None and stored.score != published.score)
 
     def failed(self, submission: Submission, why: str = "its process died") -> Graded:
         return Graded(
             self._publish(submission, blank(self.key, submission.student, self.server.device, why), None), False
         )
-
-    def _stored(self, student: str) -> Result | None:
-        with contextlib.suppress(FileNotFoundError):
-            return read_result(self.folder.result(student))
-        return None
 
     def _still_holds(self, stored: Result, submission_hash: str) -> bool:
         then = (stored.submission_hash, stored.key_hash, stored.device, stored.versions, stored.isolation)

@@ -11,6 +11,8 @@ from tensorgrade.batch.grader import Graded, Grader
 from tensorgrade.batch.pool import cores, each
 from tensorgrade.batch.publish import publish_class
 from tensorgrade.course import Source
+from tensorgrade.environment import fingerprint
+from tensorgrade.errors import UserError
 from tensorgrade.judge import isolation
 from tensorgrade.judge.grade import VERSIONS
 from tensorgrade.judge.servers import Server
@@ -39,6 +41,7 @@ class Job:
 class Summary:
     results: list[Result]  # slimmed
     reused: int
+    rescored: list[str]  # students whose score differs from the one stored before
     removed: int
 
 
@@ -48,7 +51,10 @@ Place = Callable[[Job, Key, Policy, list[Submission]], Iterable[Graded]]  # wher
 
 def grade_class(job: Job, place: Place, progress: Progress) -> Summary:
     folder = RunFolder(job.out)
-    submissions = find_submissions(job.submissions, job.source.name, job.roster, exclude=job.out)
+    if job.submissions.resolve() == job.out.resolve():
+        raise UserError(f"{job.out} holds the submissions. Give --out a folder of its own.")
+    roster = folder.roster(job.roster)
+    submissions = find_submissions(job.submissions, job.source.name, roster, exclude=job.out)
     with folder.lock():
         with ThreadPoolExecutor(1) as thread:  # the compiler is a process, and this one has imports to do meanwhile
             compiling = thread.submit(
@@ -57,12 +63,17 @@ def grade_class(job: Job, place: Place, progress: Progress) -> Summary:
             warm_up()
             importlib.import_module("pandas")
         key = compiling.result()
-        policy = read_policy(job.out, {task.name: task.points for task in key.tasks}, submissions, folder.results())
+        stored = filter(None, map(folder.stored, folder.result_files()))
+        policy = read_policy(job.out, {task.name: task.points for task in key.tasks}, submissions, stored)
+        removed = folder.retire(submissions)
+        if job.roster:
+            folder.keep_roster(job.roster)
         graded = list(progress(place(job, key, policy, submissions), len(submissions)))
-        removed = folder.retire_all_but([submission.student for submission in submissions])
         results = [one.result for one in graded]
         publish_class(folder, results)
-    return Summary(results, sum(one.reused for one in graded), removed)
+    return Summary(
+        results, sum(one.reused for one in graded), sorted(g.result.student for g in graded if g.rescored), removed
+    )
 
 
 def grade_here(server: Server, job: Job, key: Key, policy: Policy, submissions: list[Submission]) -> Iterable[Graded]:
@@ -77,5 +88,6 @@ def confined_grader(job: Job, key: Key, policy: Policy, server: Server) -> Grade
     found = isolation.measure(server)
     if not job.unconfined:
         found.require()
+    versions = VERSIONS | {"torch": found.torch, "environment": fingerprint()}
     show_work = job.show_work or (job.out / "work").is_dir()
-    return Grader(key, server, RunFolder(job.out), policy, VERSIONS | {"torch": found.torch}, found.layers, show_work)
+    return Grader(key, server, RunFolder(job.out), policy, versions, found.layers, show_work)

@@ -12,7 +12,7 @@ import click
 from tensorgrade.cli.options import device_option
 
 if TYPE_CHECKING:
-    from tensorgrade.batch.run import Place
+    from tensorgrade.batch.run import Place, Summary
 
 T = TypeVar("T")
 PATH = click.Path(path_type=Path)
@@ -57,10 +57,7 @@ def grade(
         except KeyboardInterrupt:
             click.echo("Stopped. Run the same command again to go on from here.", err=True)
             sys.exit(130)
-    unchanged = f" ({summary.reused} unchanged)" if summary.reused else ""
-    click.echo(f"Graded {len(summary.results)} submissions{unchanged}.")
-    if summary.removed:
-        click.echo(f"Moved the results of {summary.removed} who are no longer among them to {out / 'removed'}.")
+    _summarise(summary, out)
     click.echo(f"Grades:     {(out / 'grades.csv').resolve()}\nClass page: {(out / 'index.html').resolve()}")
     if broken := [result for result in summary.results if result.broken]:
         reason = next(task.message for task in broken[0].tasks if task.waiting_for == "repair")
@@ -83,6 +80,24 @@ def _on_cluster(device: str, partition: str | None, gpus: int | None) -> Iterato
     from tensorgrade.batch.slurm import Cluster, grade_on
 
     yield partial(grade_on, Cluster.checked(device, partition, gpus))
+
+
+def _summarise(summary: "Summary", out: Path) -> None:
+    results = summary.results
+    click.echo(f"Graded {len(results)} submissions{f' ({summary.reused} unchanged)' if summary.reused else ''}.")
+    blank = [r for r in results if not r.problem and all(t.status in ("missing", "ungraded") for t in r.tasks)]
+    groups = {
+        "Score changed": summary.rescored,
+        "Nothing handed in": [r.student for r in results if not r.handed_in],
+        "Could not be read": [r.student for r in results if r.handed_in and r.problem],
+        "No task of this assignment answered": [r.student for r in blank if not r.broken],
+        "Waiting for marks or a GPU": [r.student for r in results if not (r.complete or r.broken)],
+    }
+    for heading, students in groups.items():
+        if students:
+            click.echo(f"{heading} ({len(students)}): {', '.join(students[:5])}{', ...' * (len(students) > 5)}")
+    if summary.removed:
+        click.echo(f"Moved the results of {summary.removed} whose work is no longer there to {out / 'removed'}.")
 
 
 def _progress(items: Iterable[T], length: int) -> Iterator[T]:

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from tensorgrade.records.key import Compiled, hashes
 
 def main() -> None:
     request = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=list[str])
-    source, seed = Source(Path(request[0])), int(request[1]) if request[1:] else None
+    source, seed = Source(Path(request[1])), int(request[2]) if request[2:] else None
+    started = time.time()
     output = os.dup(1)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a spec may print
     gc.disable()  # a quarter of the time that importing torch takes
@@ -32,8 +34,11 @@ def main() -> None:
         key = compile_assignment(source, seed)
     except UserError as error:
         sys.exit(str(error))
-    with open(output, "wb") as file:
-        file.write(msgspec.msgpack.encode(Compiled(request, hashes(_ours(opened, source)), key)))
+    files = hashes(_ours(opened, source))
+    # A file that was saved meanwhile may differ from what was read, so this key must not be taken from the cache.
+    files |= {file: b"" for file in files if started <= os.path.getmtime(file) <= time.time()}
+    with open(output, "wb") as stream:
+        stream.write(msgspec.msgpack.encode(Compiled(request, files, key)))
     os._exit(0)  # tearing torch down takes as long as compiling
 
 

@@ -1,9 +1,11 @@
 """How far a right answer may lie from the reference, element by element.
 
-    allowance = 64 * (|float32 - float64| + jitter + eps * (|float64| + scale))
+    allowance = 64 * (|float32 - float64| + jitter + typical * (|float64| + scale))
 
 The first term is the reference's own rounding error. Jitter is how far the float64 result moves when the inputs
-move by one float32 rounding step, which is how ill-conditioned the case is. The last term is the floor.
+move by one float32 rounding step, which is how ill-conditioned the case is. The last term is the floor:
+`typical` is the reference's root-mean-square relative error, or one rounding step if that is more. Among many
+ill-conditioned elements some are exact by luck, and another right answer will not have the same luck.
 """
 
 from typing import Any
@@ -44,7 +46,10 @@ def derived(single: Value, doubles: list[Value], scale: float) -> Value:
     """`doubles` are the float64 result and then the jittered ones."""
     exact, *jittered = (value.array.astype(np.float64) for value in doubles or [single])
     jitter = np.max([np.abs(other - exact) for other in jittered], axis=0) if jittered else 0
-    return _stored(MARGIN * (np.abs(single.array - exact) + jitter + EPS * (np.abs(exact) + scale)))
+    error, size = np.abs(single.array - exact), np.abs(exact) + scale
+    relative = np.nan_to_num(error / size, posinf=0)
+    typical = max(EPS, np.sqrt((relative**2).sum() / max(relative.size, 1)))
+    return _stored(MARGIN * (error + jitter + typical * size))
 
 
 def explicit(single: Value, rtol: float, atol: float) -> Value:

@@ -17,7 +17,7 @@ from tensorgrade.compile.sources import Reference
 from tensorgrade.course import SPEC, Source
 from tensorgrade.errors import UserError
 from tensorgrade.judge import distribution
-from tensorgrade.records.key import Accuracy, Case, Distribution, Draws, Key, Mistake, Task, encode_key
+from tensorgrade.records.key import Accuracy, Case, Close, Distribution, Draws, Expected, Key, Mistake, Task, encode_key
 from tensorgrade.records.wire import PROBES
 from tensorgrade.worker.runner import Runner
 
@@ -50,7 +50,7 @@ class Compiler:
             name=self.source.name,
             title=self.assignment.title,
             tasks=tasks,
-            imports=self.reference.imports(),
+            imports=self.reference.preamble(),
             probes=inspect.getsource(self.probes) if self.probes else "",
             files={name: (self.source.folder / name).read_bytes() for name in self.assignment.files},
             packages=list(self.assignment.packages),
@@ -69,12 +69,36 @@ class Compiler:
         for name in self.assignment.packages:
             if not importlib.util.find_spec(name.partition(".")[0]):
                 raise UserError(f"{place}: answers may import {name}, but it is not installed here. Install it.")
+        self._check_probes()
+        self._check_starters(tasks)
         checks = [check for task in tasks if task.public for case in task.public.expected for check in case.checks]
         views = 2 * sum(
             len(check.quantiles) + 1 for check in checks if isinstance(check, Distribution)
         )  # public and secret
         if views * 2 * distribution.ALPHA > distribution.FALSE_FAILURES:
             raise UserError(f"{place}: there are too many random values to keep false failures under one in a million.")
+
+    def _check_probes(self) -> None:
+        """A worker has the probes and the supplied files, and nothing else of the course."""
+        supplied = {str(self.source.folder / name) for name in self.assignment.files}
+        for name, value in vars(self.probes).items() if self.probes else ():
+            module = inspect.getmodule(value)
+            file = getattr(module, "__file__", None) or ""
+            if module is not self.probes and is_authors(file, self.source) and file not in supplied:
+                raise UserError(f"{self.source.folder / 'probes.py'} imports {name} from {file}, which workers lack.")
+
+    def _check_starters(self, tasks: list[Task]) -> None:
+        try:
+            exec("\n".join([self.reference.preamble(), *(task.starter for task in tasks)]), {})
+        except NameError as error:
+            raise UserError(
+                f"{self.reference.file}: the starter would not run, because its {error}. Put code that students are "
+                "given in a module that `files` names, and import it."
+            ) from None
+
+
+def _has_nan(expected: Expected) -> bool:
+    return any(isinstance(c, Close) and c.value.is_float and np.isnan(c.value.array).any() for c in expected.checks)
 
 
 class TaskCompiler:
@@ -111,21 +135,26 @@ class TaskCompiler:
             starter=self.starter,
             cases=[self._case(case, example=index >= len(drawn)) for index, case in enumerate(cases)],
             public=public,
-            secret=None if seed is None else self.secret_draws(seed, [case.label for case in drawn]),
+            secret=None if seed is None else self.secret_draws(seed, [case.label for case in drawn], public),
             mistakes=[Mistake(m.name, m.hint, recorder.mistake(self.mistakes[m.name], public)) for m in task.mistakes],
             seconds=task.seconds,
             any_dtype=task.any_dtype,
             gpu=task.gpu,
         )
 
-    def secret_draws(self, seed: int, labels: list[str]) -> Draws:
+    def secret_draws(self, seed: int, labels: list[str], public: Draws) -> Draws:
         cases = draw_cases(self.task, seed, secret=True)
         if [case.label for case in cases] != labels:
             raise UserError(
                 f"{self.task.place}: the cases of {self.task.name} must have the same labels under every seed."
             )
         draws = Recorder(self.task, self.runner, seed).draws(cases)
-        for expected in draws.expected:
+        for case, expected, seen in zip(cases, draws.expected, public.expected):
+            if _has_nan(expected) != _has_nan(seen):
+                raise UserError(
+                    f"{case.place}: on {case.label!r}, the reference {self.task.name} gives NaN under some seeds and "
+                    "not others. Draw only inputs that have one right answer."
+                )
             expected.checks = [replace(c, images=None) if isinstance(c, Accuracy) else c for c in expected.checks]
         return draws
 

@@ -142,7 +142,8 @@ class Recorder:
     def _refuse_exception(self, case: Case, outcome: Outcome, when: str) -> None:
         if raised := outcome.raised:
             where = "".join(f" at {frame.file}, line {frame.line}" for frame in raised.frames[-1:])
-            raise self._fault(case, f"raises {raised.kind}{where}{when}: {raised.message}")
+            who = "or its probe " if case.probe or self.task.probe else ""
+            raise self._fault(case, f"{who}raises {raised.kind}{where}{when}: {raised.message}")
 
     def _fault(self, case: Case, what: str) -> UserError:
         return UserError(f"{case.place}: on {case.label!r}, the reference {self.task.name} {what.rstrip('.')}.")

@@ -56,7 +56,7 @@ def pack(task: Task, case: Case) -> Call:
     labels = [value.label for value in tensors.values() if value.is_float and task.gradients and case.gradients]
     if not isinstance(task.gradients, bool):
         labels = [label for label in labels if label.partition("[")[0] in task.gradients]
-    return Call(file.getvalue(), list(tensors.values()), probe and probe.__name__, labels)
+    return Call(file.getvalue(), list(tensors.values()), probe and probe.__name__, labels, differences=task.random)
 
 
 def changed(case: Case, change: Change) -> Case:

@@ -25,7 +25,7 @@ def load_spec(source: Source) -> Assignment:
     for name, folder in ((PACKAGE, source.folder), ("reference", source.course / "reference")):
         sys.modules[name] = ModuleType(name)
         sys.modules[name].__path__ = [str(folder)]
-    sys.path.append(str(source.course))
+    sys.path += [str(source.course), str(source.folder)]  # the second for supplied modules
     importlib.invalidate_caches()
     with blaming_spec(source):
         module = importlib.import_module(f"{PACKAGE}.spec")

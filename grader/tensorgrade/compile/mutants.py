@@ -27,6 +27,7 @@ OPERATORS: dict[type, list[type]] = {
 ORDERED = (ast.Sub, ast.Div, ast.FloorDiv, ast.Pow, ast.MatMult)
 _PAIRS = [("sum", "mean"), ("max", "min"), ("amax", "amin"), ("argmax", "argmin"), ("rand", "randn"), ("zeros", "ones")]
 NAMES = dict(_PAIRS) | {second: first for first, second in _PAIRS}
+SYMMETRIC = ("transpose", "swapaxes", "maximum", "minimum")  # swapping their arguments changes nothing
 NOT_RUN = ("annotation", "returns", "decorator_list")
 
 
@@ -82,7 +83,7 @@ def _changes(node: ast.AST) -> Iterator[ast.AST]:
         yield ast.Constant(not value if isinstance(value, bool) else 2 * value if 0 < value < 0.5 else value + 1)
     if isinstance(node, ast.Attribute) and node.attr in NAMES:
         yield but(attr=NAMES[node.attr])
-    if isinstance(node, ast.Call) and len(node.args) > 1:
+    if isinstance(node, ast.Call) and len(node.args) > 1 and getattr(node.func, "attr", "") not in SYMMETRIC:
         yield but(args=[*node.args[:-2], node.args[-1], node.args[-2]])
     if isinstance(node, ast.Assign | ast.AugAssign | ast.Break | ast.Continue) or (
         isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)

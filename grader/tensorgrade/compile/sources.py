@@ -25,11 +25,15 @@ class Reference:
         self.definitions = {node.name: node for node in self.tree.body if isinstance(node, Definition)}
         self.tasks = {task.name for task in assignment.tasks}
 
-    def imports(self) -> str:
-        """Its import lines, less those of the course's own modules, which students do not have."""
-        nodes = [node for node in self.tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
-        lines = [ast.unparse(node) for node in nodes]
-        return "".join(f"{line}\n" for line in lines if not line.split()[1].startswith((".", "reference")))
+    def preamble(self) -> str:
+        """What opens the starter: the imports, less those of other references, and the constants in signatures."""
+        imports = [ast.unparse(node) for node in self.tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
+        stubs = ast.parse("\n".join(self._stub(node) for name, node in self.definitions.items() if name in self.tasks))
+        named = {node.id for node in ast.walk(stubs) if isinstance(node, ast.Name)}
+        assignments = [node for node in self.tree.body if isinstance(node, ast.Assign)]
+        lines = [line for line in imports if not line.split()[1].startswith((".", "reference"))]
+        lines += [ast.unparse(node) for node in assignments if ast.unparse(node.targets[0]) in named]
+        return "".join(f"{line}\n" for line in lines)
 
     def starter(self, task: Task) -> str:
         if task.name not in self.definitions:
@@ -89,7 +93,10 @@ class Reference:
         for old, new in alternative.edits:
             if (count := code.count(old)) != 1:
                 matches = f"matches {count} places" if count else "matches nothing"
-                raise UserError(f"{alternative.place}: the edit {old!r} {matches} in {task.name}. It must match one.")
+                raise UserError(
+                    f"{alternative.place}: the edit {old!r} {matches} in {task.name}. It must match "
+                    "one place in the task's own code, or in helpers that are not tasks."
+                )
             code = code.replace(old, new)
         try:
             return self.define(task.name, code)

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import torch
 
 from tensorgrade.compile import spec
 from tensorgrade.compile.build import PUBLIC_SEED, Compiler, TaskCompiler
@@ -30,6 +31,8 @@ RIGHT_IF_RANDOM = 0.8  # chance alone takes a right sample past half its allowan
 MISTAKE_SEEDS = 5  # students see one public draw, so these only show that a diagnosis is not luck
 TRAINING_SHARE = 10  # a task that is scored by accuracy takes seconds a seed, and gets one seed in this many
 MUTANT_SECONDS = 2  # of CPU time for one case; a mutant that takes longer has lost the end of a loop
+
+OPERATOR_HOMES = (torch, torch.Tensor, torch.nn.functional, torch.special, torch.linalg, torch.autograd, torch.ops.aten)
 
 Answer = Callable[..., Any]
 
@@ -59,17 +62,19 @@ def validate(source: Source, seeds: list[int], device: str = "cpu") -> list[Repo
         except RuntimeError as error:
             raise UserError(f"Cannot validate on {device}: {error}.") from None
         key = compiler.key(None)
+        starters: dict[str, Any] = {}
+        exec("\n".join([key.imports, *key.starters.values()]), starters)
         return [
-            Validator(TaskCompiler(compiler, task), compiled, key.imports, device).validate(seeds)
+            Validator(TaskCompiler(compiler, task), compiled, starters[task.name], device).validate(seeds)
             for task, compiled in zip(compiler.assignment.tasks, key.tasks)
             if isinstance(task, spec.Task)
         ]
 
 
 class Validator:
-    def __init__(self, compiler: TaskCompiler, task: Task, imports: str, device: str) -> None:
+    def __init__(self, compiler: TaskCompiler, task: Task, starter: Answer, device: str) -> None:
         assert task.public
-        self.compiler, self.task, self.public, self.imports = compiler, task, task.public, imports
+        self.compiler, self.task, self.public, self.starter = compiler, task, task.public, starter
         self.runner = replace(compiler.runner, device=device)
         self.spec = compiler.task
         self.labels = [case.label for case in task.cases if not case.example]
@@ -82,7 +87,7 @@ class Validator:
         reference = self._right_answers(self.public, PUBLIC_SEED)
         fixed = set(self.labels)
         for seed in seeds:
-            secret = self.compiler.secret_draws(seed, self.labels)
+            secret = self.compiler.secret_draws(seed, self.labels, self.public)
             self._right_answers(secret, seed)
             fixed -= {
                 label for label, a, b in zip(self.labels, self.public.request.calls, secret.request.calls) if a != b
@@ -93,6 +98,9 @@ class Validator:
         for seed in seeds[: MISTAKE_SEEDS - 1] if self.task.mistakes else []:
             self._mistakes(self.compiler.compile(None, public_seed=seed), seed)
         self._lazy_answers(reference)
+        for name in self.spec.forbid:
+            if isinstance(name, str) and not any(hasattr(home, name) for home in OPERATOR_HOMES):
+                self._fault(name, f"`forbid` names {name!r}, which is no operator of torch")
         if not self.scored:  # there the reference sets no standard, and most changes to it are right too
             self._mutants()
         return self.report
@@ -143,14 +151,8 @@ class Validator:
                 )
 
     def _lazy_answers(self, reference: Reply) -> None:
-        namespace: dict[str, Any] = {}
-        try:
-            exec(f"{self.imports}\n{self.task.starter}", namespace)
-        except Exception as error:
-            self._fault("starter", f"the starter does not run: {error!r}. It has only the imports and the signatures")
-        else:
-            if judge_public(self.task, self._run(namespace[self.task.name], self.public.request), {}).score != 0:
-                self._fault("starter", "the untouched starter earns points")
+        if judge_public(self.task, self._run(self.starter, self.public.request), {}).score != 0:
+            self._fault("starter", "the untouched starter earns points")
         lazy = {
             "zeros": Reply([_filled(outcome, 0) for outcome in reference.outcomes]),
             "NaN": Reply([_filled(outcome, np.nan) for outcome in reference.outcomes]),

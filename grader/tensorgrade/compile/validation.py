@@ -1,8 +1,9 @@
 """Validates several assignments side by side, and words the reports."""
 
 import multiprocessing
+import os
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 
@@ -14,14 +15,20 @@ def validate_all(sources: list[Source], seeds: list[int], device: str, echo: Cal
     if kits := [source.folder for source in sources if source.is_kit]:
         raise UserError(f"{kits[0]} is a kit, which has no reference. Validate the assignment that it was made from.")
     sound = True
-    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-        try:
-            for text, ok in pool.map(partial(_validate, seeds=seeds, device=device), sources):
-                echo(text)
-                sound &= ok
-        except BrokenProcessPool:
-            raise UserError("A reference, a mistake or a mutant crashed Python or used up the memory.") from None
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        for text, ok in threads.map(partial(_in_own_process, seeds=seeds, device=device), sources):
+            echo(text)
+            sound &= ok
     return sound
+
+
+def _in_own_process(source: Source, seeds: list[int], device: str) -> tuple[str, bool]:
+    """Two assignments may have modules of the same name."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        try:
+            return process.submit(_validate, source, seeds, device).result()
+        except BrokenProcessPool:
+            raise UserError(f"A mistake or a mutant of {source.name} crashed Python or used up the memory.") from None
 
 
 def _validate(source: Source, seeds: list[int], device: str) -> tuple[str, bool]:

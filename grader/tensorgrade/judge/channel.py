@@ -114,9 +114,9 @@ class Meter:
 
     def __init__(self, hello: Hello, setup: Setup, seconds: float) -> None:
         self.hello, self.setup, self.seconds = hello, setup, seconds
-        self.started = self.polled = time.monotonic()
+        self.polled = time.monotonic()
         self.cpu: float | None = None
-        self.charged = 0.0
+        self.charged = self.waited = 0.0
 
     def check(self) -> None:
         now = time.monotonic()
@@ -133,8 +133,9 @@ class Meter:
             # Only Linux tells a sleeping process from one that waits for a core.
             waiting = psutil.LINUX and status in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
             self.charged += cpu - self.cpu or (0 if waiting else min(now - self.polled, 2 * POLL_SECONDS))
+        self.waited += min(now - self.polled, 1)  # a longer gap means that the judge itself was suspended
         self.cpu, self.polled = cpu, now
-        if self.charged > self.seconds or now - self.started > BACKSTOP * self.seconds:
+        if self.charged > self.seconds or self.waited > BACKSTOP * self.seconds:
             raise Stopped("timeout", too_slow(self.seconds), threaded=threads > 1)
         if resident > (self.setup.memory_mb + TORCH_MB[self.setup.device]) * 2**20:
             raise Stopped("crashed", f"Your code used more than {self.setup.memory_mb} MB of memory.")

@@ -81,24 +81,27 @@ def _public(task: Task, session: Session, deadline: float) -> TaskResult:
     if time.monotonic() > deadline:
         return ungraded(task, "repair", OUT_OF_TIME)
     used = session.used
-    verdict, own_doing = _attempt(task, session)
-    # An earlier task may have left state behind, and then a new worker has the last word.
-    if used and not own_doing and (verdict.status != "failed" or _may_share_state(task, program)):
+    verdict, doubtful = _attempt(task, session)
+    if used and doubtful:  # an earlier task may have left state behind, so a new worker has the last word
         session.close()
         verdict, _ = _attempt(task, session)
     return _blame(verdict, answer, session)
 
 
 def _attempt(task: Task, session: Session) -> tuple[TaskResult, bool]:
-    """The verdict, and whether it is plainly this answer's own doing."""
+    """The verdict, and whether it could be another answer's doing."""
     assert task.public
     try:
         reply = session.run(task.public, task.seconds, secret=False)
     except Stopped as stop:
-        return zero(task, stop.status, str(stop)), stop.status == "timeout" and not stop.threaded
+        doubtful = stop.status == "crashed" or stop.threaded or _may_share_state(task, session.program)
+        return zero(task, stop.status, str(stop)), doubtful
     verdict = judge_public(task, reply, session.program.sources)
-    named = verdict.diagnosis is not None and verdict.diagnosis.named
-    return verdict, named or verdict.status == "passed" or (verdict.status == "missing" and not reply.raised)
+    if verdict.status == "failed":
+        named = verdict.diagnosis is not None and verdict.diagnosis.named
+        return verdict, not named and _may_share_state(task, session.program)
+    stub = verdict.status == "missing" and not reply.raised
+    return verdict, verdict.status != "passed" and not stub
 
 
 def _may_share_state(task: Task, program: Program) -> bool:
@@ -151,5 +154,5 @@ def _add_context(verdict: TaskResult, answer: Answer, verdicts: dict[str, TaskRe
     if answer.hint:
         verdict.message = with_hint(verdict.message, answer.hint) if answer.code else answer.hint
     if failing := [name for name in answer.uses if name in verdicts and verdicts[name].status not in SOUND]:
-        which = "which does not pass either. Fix that" if len(failing) == 1 else "which do not pass either. Fix those"
-        verdict.notes.append(f"It calls your {' and '.join(failing)}, {which} first.")
+        which = "which does not pass either" if len(failing) == 1 else "which do not pass either"
+        verdict.notes.append(f"It calls your {' and '.join(failing)}, {which}. That may be the cause.")

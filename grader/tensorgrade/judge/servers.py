@@ -13,6 +13,7 @@ from typing import Any
 
 import msgspec
 
+from tensorgrade.environment import python_path
 from tensorgrade.judge.channel import Broken, Worker
 from tensorgrade.records.key import Key
 from tensorgrade.records.wire import Setup, frame
@@ -41,7 +42,7 @@ class Server:
 
     def __init__(self, device: str) -> None:
         self.device = device
-        self.preload: set[str] = set()  # slow imports that earlier workers needed
+        self.preload: set[str] = set()  # slow imports that workers have asked for
 
     def configure(self, key: Key, hidden: Iterable[Path] = ()) -> None:
         """Once, before the first worker. The server learns the key's limits and package names, and no more."""
@@ -60,12 +61,11 @@ class Server:
         self.close()
 
     def _launch(self, module: str, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
-        # The current folder is left out: it may hold a student's random.py.
-        path = [entry for entry in sys.path if entry not in ("", os.getcwd())] + [str(Path(__file__).parents[2])]
         inherited = INHERITED + ON_WINDOWS * (os.name == "nt")
         environment = {name: os.environ[name] for name in inherited if name in os.environ} | ONE_THREAD
-        environment |= {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, path)), "PYTHONHASHSEED": "0"}
+        environment |= {"PYTHONPATH": python_path(), "PYTHONHASHSEED": "0"}
         environment |= {"USER": "student", "HOME": os.sep, "MPLBACKEND": "Agg", "MALLOC_ARENA_MAX": "1"}
+        environment["PYTORCH_JIT"] = "0"  # TorchScript would hide forbidden calls
         environment["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # a heap of huge pages is quicker to fill and to fork
         if self.device == "cpu":
             environment["CUDA_VISIBLE_DEVICES"] = ""

@@ -25,6 +25,10 @@ class Fault:
     trace: list[Excerpt]
 
 
+class _StartOver(Exception):
+    """The worker has ended, to have the server do a slow import for it."""
+
+
 class Session:
     def __init__(self, key: Key, program: Program, server: Server) -> None:
         self.key, self.program, self.server = key, program, server
@@ -40,14 +44,17 @@ class Session:
         """Raises Stopped if the answer hangs or crashes."""
         assert secret or not self.secret, "public cases come first, since their replies are shown"
         self.secret = secret
-        try:
-            worker = self.worker or self._load()
-            self.used = True
-            worker.send(draws.request, seconds)
-            return self._reply(len(draws.expected) * (2 * draws.request.value_limit + PER_CASE))
-        except Stopped:
-            self.close()
-            raise
+        while True:
+            try:
+                worker = self.worker or self._load()
+                self.used = True
+                worker.send(draws.request, seconds)
+                return self._reply(len(draws.expected) * (2 * draws.request.value_limit + PER_CASE))
+            except _StartOver:
+                self.close()
+            except Stopped:
+                self.close()
+                raise
 
     def close(self) -> None:
         if self.worker:
@@ -57,9 +64,11 @@ class Session:
     def _reply(self, limit: int = 0) -> Reply:
         assert self.worker
         reply = self.worker.reply(limit)
+        if reply.wants in self.server.setup.preloadable and reply.wants not in self.server.preload:
+            self.server.preload.add(reply.wants)
+            raise _StartOver
         if not self.secret:
             self.notes.update(dict.fromkeys(plain(note, 300) for note in reply.notes[: 10 - len(self.notes)]))
-            self.server.preload.update(name for name in reply.imported if name in self.server.setup.preloadable)
         return reply
 
     def _load(self) -> Worker:
@@ -76,7 +85,7 @@ class Session:
         forbidden = [name for task in self.key.tasks if task.public for name in task.public.request.forbidden.callables]
         try:
             self.worker.send(Prepare(self.key.probes, self.program.files, forbidden, self.program.sources), 60)
-            failure = self.worker.reply().raised
+            failure = self._reply().raised
         except Stopped as stop:
             raise Broken(f"a worker stopped before it ran the submission ({stop})") from None
         if failure:

@@ -62,7 +62,7 @@ def judge_secret(task: Task, public: TaskResult, reply: Reply | None) -> TaskRes
 
 def with_hint(message: str, hint: str) -> str:
     """An exception's message ends without a full stop."""
-    return f"{message.rstrip('.')}. {hint}" if hint else message
+    return f"{message}{'' if message.endswith(('.', '?')) else '.'} {hint}" if hint else message
 
 
 def trace(frames: Sequence[Frame | None], sources: Mapping[str, str]) -> list[Excerpt]:
@@ -93,7 +93,7 @@ def _without_cases(task: Task, reply: Reply, sources: Mapping[str, str]) -> Task
         result = zero(task, "missing", f"Not written yet: {exception_text(errors[0])}")
         return replace(result, trace=trace(errors[0].frames, sources))
     for call, error in zip(task.public.request.calls, errors):
-        if call.probe and error and not error.frames and error.kind in ENVIRONMENT_ERRORS:
+        if call.probe and error and not error.theirs and error.kind in ENVIRONMENT_ERRORS:
             return ungraded(task, "repair", f"The assignment's own probe failed: {exception_text(error)}")
     return None
 

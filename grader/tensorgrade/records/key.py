@@ -1,6 +1,7 @@
 """The key: an assignment compiled to data. A kit's key is one whose tasks have no secret draws."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from tensorgrade.errors import UserError
+from tensorgrade.records.formats import Damaged, decode
 from tensorgrade.records.values import Value
 from tensorgrade.records.wire import Run
 
@@ -116,23 +118,16 @@ class Key(Struct, kw_only=True):
         return {task.name: task.starter for task in self.tasks if not task.written}
 
 
-class _Header(Struct):
-    format: int
-
-
 def read_key(path: Path) -> Key:
     try:
         data = path.read_bytes()
-        if msgspec.msgpack.decode(data, type=_Header).format > FORMAT:
-            raise UserError(f"{path} was made by a newer tensorgrade. Upgrade tensorgrade, then try again.")
-        key = msgspec.msgpack.decode(data, type=Key)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, msgspec.DecodeError):
-        key = None
-    if key is None or sha256(data[:-64]).hexdigest() != key.digest:
-        raise UserError(f"{path} is damaged. Copy it again from the kit that you were given.")
-    return key
+    with suppress(Damaged):
+        key = decode(path, data, msgspec.msgpack, Key, FORMAT)
+        if sha256(data[:-64]).hexdigest() == key.digest:
+            return key
+    raise Damaged(f"{path} is damaged. Copy it again from the kit that you were given.")
 
 
 def encode_key(key: Key) -> bytes:
@@ -144,7 +139,7 @@ def encode_key(key: Key) -> bytes:
 class Compiled(Struct):
     """A key as it is cached, with all that it was made from."""
 
-    request: list[str]  # the assignment's folder and the secret seed
+    request: list[str]  # the grader's folder, the assignment's, and the secret seed if there is one
     files: dict[str, bytes]  # the hash of each file that the compiler read, its own source included
     key: Key
 

@@ -12,7 +12,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from tensorgrade.errors import UserError
+from tensorgrade.records.formats import decode
 
 FORMAT = 1
 
@@ -175,15 +175,5 @@ def encode_result(result: Result) -> bytes:
     return msgspec.json.format(msgspec.json.encode(result), indent=1) + b"\n"
 
 
-class _Header(Struct):
-    format: int
-
-
 def read_result(path: Path) -> Result:
-    data = path.read_bytes()
-    try:
-        if msgspec.json.decode(data, type=_Header).format > FORMAT:
-            raise UserError(f"{path} was written by a newer tensorgrade. Upgrade tensorgrade to read it.")
-        return msgspec.json.decode(data, type=Result)
-    except (ValueError, msgspec.DecodeError) as error:
-        raise UserError(f"{path} is not a result: {error}.") from None
+    return decode(path, path.read_bytes(), msgspec.json, Result, FORMAT)

@@ -31,6 +31,7 @@ class Call(Struct, array_like=True):
     tensors: list[Value]
     probe: str | None = None
     gradients: list[str] = []  # labels of the tensors whose gradients are observed
+    differences: bool = False  # whether the result minus each input of its shape is observed
 
 
 class Forbidden(Struct, array_like=True):
@@ -80,6 +81,7 @@ class Raised(Struct, array_like=True):
     kind: Text
     message: Text
     frames: Annotated[list[Frame], Meta(max_length=10)]
+    theirs: bool = True  # False if it passed through no code of the student's
 
 
 class Outcome(Struct, array_like=True):
@@ -102,7 +104,7 @@ class Reply(Struct, array_like=True):
     violation: Violation | None = None
     printed: Text = ""
     notes: Annotated[list[Text], Meta(max_length=10)] = []
-    imported: Annotated[list[Text], Meta(max_length=100)] = []  # slow imports that the server could do once for all
+    wants: Text = ""  # a slow import, instead of an answer: the server is to do it, and a new worker to start over
 
 
 class Setup(Struct):

@@ -43,8 +43,24 @@ def adapt(device: str, sources: Iterable[str], note: Note) -> None:
     if device != "cpu" or any(map(_NAMES_A_GPU.search, sources)):
         mapped(device, note)
         torch.set_default_device = lambda device: None
+        _map_legacy_names(device)
     for name in ("set_device", *(("synchronize", "reset_peak_memory_stats") if device != "cuda" else ())):
         setattr(torch.cuda, name, lambda *args, **kwargs: None)
+
+
+def _map_legacy_names(device: str) -> None:
+    """Ways to name a GPU that no TorchFunctionMode sees."""
+    if device == "cuda":
+        return
+
+    class Generator(torch.Generator):
+        def __new__(cls, device: object = None) -> "Generator":
+            return super().__new__(cls)
+
+    vars(torch).update(Generator=Generator)
+    vars(torch.cuda).update(current_device=lambda: 0)
+    for kind in ("Float", "Double", "Long", "Int", "Bool", "Byte"):
+        setattr(torch.cuda, f"{kind}Tensor", getattr(torch, f"{kind}Tensor"))
 
 
 def mapped(device: str, note: Note) -> ExitStack:

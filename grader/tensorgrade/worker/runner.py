@@ -56,6 +56,8 @@ class Runner:
         with guard:
             result = answer(*inputs.args, **inputs.kwargs)
         yield "result", result
+        if inputs.call.differences:
+            yield from _beside_inputs(result, inputs)
         if inputs.leaves:
             yield from _gradients(result, inputs.leaves)
 
@@ -97,6 +99,14 @@ class _Unpickler(pickle.Unpickler):
         return self.tensors[index]
 
 
+def _beside_inputs(result: Any, inputs: Inputs) -> Iterator[tuple[str, Any]]:
+    """A random result has the same distribution when it is scrambled, but its difference from an input does not."""
+    if isinstance(result, torch.Tensor | np.ndarray):
+        for tensor, value in zip(inputs.tensors, inputs.call.tensors):
+            if value.is_float and value.shape == result.shape:
+                yield f"result minus {value.label}", torch.as_tensor(result).double() - tensor
+
+
 def _gradients(result: Any, leaves: dict[str, torch.Tensor]) -> Iterator[tuple[str, Any]]:
     """Of a weighted sum of the result: a plain sum would give softmax a gradient of zero."""
     parts = result if isinstance(result, list | tuple) else [result]
@@ -129,13 +139,17 @@ def seed_everything(seed: int, device: str) -> None:
 
 def describe(error: BaseException, locate: Locate) -> Raised:
     """An exception with the student's frames only."""
+    passed = list(traceback.walk_tb(error.__traceback__))
+    generated = any(frame.f_code.co_filename == "<string>" for frame, _ in passed)
     frames = [
         Frame(file, line or 0, frame.f_code.co_name[:200])
-        for frame, line in traceback.walk_tb(error.__traceback__)
+        for frame, line in passed
         if (file := locate(frame.f_code.co_filename))
     ]
     try:
         message = str(error)[:TEXT_LIMIT]
     except Exception:
         message = ""
-    return Raised(type(error).__name__[:200], message.encode(errors="replace").decode(), frames[-10:])
+    return Raised(
+        type(error).__name__[:200], message.encode(errors="replace").decode(), frames[-10:], bool(frames) or generated
+    )

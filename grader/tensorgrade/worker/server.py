@@ -39,6 +39,7 @@ class Server:
         self.living: dict[int, Child] = {}
         self.dying: list[Child] = []
         self.forked = 0
+        self.deferred = set(setup.preloadable)
         self.poller = select.poll()
         self.poller.register(requests, select.POLLIN)
 
@@ -65,9 +66,10 @@ class Server:
         return True
 
     def _preload(self, names: list[str]) -> None:
-        """Imports for all later workers what an earlier one had to."""
+        """Imports for all later workers what one has asked for."""
         for name in names:
-            if name not in sys.modules:
+            if name in self.deferred:
+                self.deferred.remove(name)
                 with contextlib.suppress(Exception):  # then each worker tries for itself
                     importlib.import_module(name)
                 gc.freeze()
@@ -76,7 +78,12 @@ class Server:
         self.forked += 1
         folder = self.sandbox.folder(self.forked)
         slot = min(set(range(len(self.living) + 1)) - {child.slot for child in self.living.values()})
-        pid = os.fork()
+        try:
+            pid = os.fork()
+        except OSError:  # out of memory or processes; the judge sees the sockets close, and the next may have more luck
+            os.close(channel)
+            os.close(lifeline)
+            return
         if pid == 0:
             self._work(channel, folder, slot)
         os.close(channel)
@@ -98,7 +105,7 @@ class Server:
                 hello.problem = str(error)
             gc.enable()
             with open(channel, "rb", closefd=False) as reader, open(channel, "wb", closefd=False) as writer:
-                session.serve(reader, writer, self.setup, hello)
+                session.serve(reader, writer, self.setup, hello, self.deferred)
         finally:
             os._exit(1)
 

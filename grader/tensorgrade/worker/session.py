@@ -8,7 +8,7 @@ import marshal
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import IO, Any
@@ -31,6 +31,7 @@ from tensorgrade.records.wire import (
     frame,
 )
 from tensorgrade.worker import devices, forbid
+from tensorgrade.worker.imports import Deferrer
 from tensorgrade.worker.runner import Runner, describe, seed_everything
 
 _decode = msgspec.msgpack.Decoder(Request).decode
@@ -41,15 +42,19 @@ def receive(reader: IO[bytes]) -> bytes:
     return reader.read(LENGTH.unpack(header)[0]) if header else b""
 
 
-def serve(reader: IO[bytes], writer: IO[bytes], setup: Setup, hello: Hello) -> None:
-    """The current folder is the worker's scratch folder."""
-    writer.write(frame(hello))
-    writer.flush()
+def serve(reader: IO[bytes], writer: IO[bytes], setup: Setup, hello: Hello, deferred: Collection[str] = ()) -> None:
+    """The current folder is the worker's scratch folder. `deferred` are the modules that the server would import."""
+
+    def send(message: Hello | Reply) -> None:
+        writer.write(frame(message))
+        writer.flush()
+
+    send(hello)
+    sys.meta_path.insert(0, Deferrer(deferred, lambda name: send(Reply(wants=name))))
     session = Session(setup)
     while message := receive(reader):
         for reply in session.answer(_decode(message)):
-            writer.write(frame(reply))
-            writer.flush()
+            send(reply)
 
 
 def load_probes(source: str) -> ModuleType:
@@ -68,7 +73,6 @@ class Session:
         self.sources: dict[str, str] = {}
         self.notes: dict[str, None] = {}
         self.dtype = torch.get_default_dtype()
-        self.unimported = [name for name in setup.preloadable if name not in sys.modules]
 
     def answer(self, request: Request) -> Iterator[Reply]:
         if isinstance(request, Prepare):
@@ -88,7 +92,6 @@ class Session:
             reply = Reply(raised=describe(error, self._locate))
         reply.printed = printed.text.decode(errors="replace")
         reply.notes = list(self.notes)[:10]
-        reply.imported = [name for name in self.unimported if name in sys.modules]
         return reply
 
     def _prepare(self, request: Prepare) -> None:
@@ -102,9 +105,14 @@ class Session:
         forbid.hook(request.callables)
         devices.adapt(self.runner.device, [*request.sources.values(), request.probes], self.notes.setdefault)
         self.sources = request.sources
-        for name, text in request.sources.items():  # for inspect.getsource, which TorchScript needs
+        for name, text in request.sources.items():  # for inspect.getsource and the debugger
             linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
         sys.path.insert(0, self.folder)
+        for name in request.files:  # a helper named profile.py wins, whatever the server happens to have imported
+            if name.endswith(".py") and "/" not in name:
+                sys.modules.pop(name.removesuffix(".py"), None)
+        # Compiling needs a C++ compiler, and changes no value.
+        torch.compile = lambda model=None, **options: (lambda model: model) if model is None else model  # type: ignore[assignment]
         sys.modules["__main__"] = self.main
         self.main.__file__ = os.path.join(self.folder, "submission.py")
         sys.argv = [self.main.__file__]

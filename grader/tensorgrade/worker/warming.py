@@ -26,6 +26,7 @@ def warm_up() -> None:
     message = msgspec.msgpack.encode(Run("", [Call(ONE_TENSOR, [x])], 0, Forbidden(("nothing",))))
     for _ in range(ROUNDS):
         request = msgspec.msgpack.decode(message, type=Request)
+        assert isinstance(request, Run)
         msgspec.msgpack.encode(Runner(None, lambda file: None).run(_common_operators, request))
     _use_huge_pages()
 

@@ -61,9 +61,10 @@ class Filter:
         if gpu:
             for kind in (0x00, 0x46):  # the requests of NVIDIA's memory manager and of its driver
                 rules.add_rule(ALLOW, "ioctl", Arg(1, MASKED_EQ, 0xFF00, kind << 8))
-        with open(os.memfd_create("filter"), "w+b") as file:
+        reading, writing = os.pipe()  # which holds far more than a filter
+        with open(writing, "wb") as file:
             rules.export_bpf(file)
-            file.seek(0)
+        with open(reading, "rb") as file:
             self._code = ctypes.create_string_buffer(file.read())
         self._program = struct.pack("HP", len(self._code) // 8, ctypes.addressof(self._code))
         self._number = pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, "seccomp")
