@@ -93,7 +93,7 @@ def test_from_the_download_to_an_upload_in_which_no_other_byte_differs(graded, t
 def test_marks_and_the_deadline_reach_the_pages_and_survive_a_regrade(graded, grade, tmp_path):
     out = graded("moodle")
     offered = (out / "marks.csv").read_text(encoding="utf-8")
-    write_files(out, {"marks.csv": offered.replace("why,,4,", "why,3,4,Well put.")})
+    write_files(out, {"marks.csv": offered.replace("why,,,", "why,3,Well put.,")})
     assert "read as Europe/Paris" in run("adjust", "out", *DEADLINE)
     assert scores(out) == [9, 2, 0]
     page = (out / "students/5532.html").read_text(encoding="utf-8")
@@ -140,7 +140,10 @@ def test_a_refused_command_changes_nothing(graded, tmp_path, lms, marks, argumen
 
 @pytest.mark.parametrize(
     "lms, student, name",
-    [("moodle", "5531", "Mina Okafor_5531_assignsubmission_file_/feedback.html"), ("canvas", "4021", "4021.html")],
+    [
+        ("moodle", "5531", "Mina Okafor_5531_assignsubmission_file_/feedback.html"),
+        ("canvas", "4021", "Okafor Mina_4021.html"),
+    ],
 )
 def test_the_feedback_zip_has_each_students_page(graded, lms, student, name):
     out = graded(lms)
@@ -165,3 +168,26 @@ def test_the_term_has_one_row_for_each_student(graded, graded_once, tmp_path):
         '4022,8,20,"Nuñez, José",4,4',
         '4023,0,20,"Li, Wei",0,0',
     ]
+
+
+@pytest.mark.parametrize("command", [["export", "out", "gradebook"], ["term", "out"], ["feedback", "out"]])
+def test_a_command_replaces_only_its_own_unedited_output(graded, tmp_path, monkeypatch, command):
+    out = graded("canvas")
+    run(*command, "--out", "mine")
+    first = (tmp_path / "mine").read_bytes()
+    write_files(out, {"marks.csv": MARKS})
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another machine"))
+    run(*command, "--out", "mine")
+    assert (tmp_path / "mine").read_bytes() != first
+
+    shutil.rmtree(out / ".tensorgrade/written")  # as for another run, which only the cache knows of
+    write_files(out, {"marks.csv": MARKS.replace("3.5", "1")})
+    run(*command, "--out", "mine")
+
+    run("feedback" if command[0] == "term" else "term", "out", "--out", "other")
+    write_files(tmp_path, {"mine": (tmp_path / "mine").read_bytes() + b"edited"})
+    before = files(tmp_path)
+    for name in ("mine", "other", "gradebook", "download.zip", "out/marks.csv", "out/results/4021.json", "out"):
+        with pytest.raises(UserError, match="another name"):
+            run(*command, "--out", name)
+    assert files(tmp_path) == before

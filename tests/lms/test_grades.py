@@ -3,12 +3,18 @@ import csv
 import pytest
 
 from lms.made_up import result
-from tensorgrade.outputs.grades import write_grades, write_term
+from tensorgrade.outputs.grades import term_table, write_grades
 
 
 def rows(path, separator=","):
     with open(path, encoding="utf-8", newline="") as file:
         return list(csv.reader(file, delimiter=separator))
+
+
+def write_term(runs, path):
+    table, doubts = term_table(runs)
+    path.write_text(table, encoding="utf-8")
+    return doubts
 
 
 def test_ids_stay_text_and_ungraded_is_not_zero(tmp_path):

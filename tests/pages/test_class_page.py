@@ -77,3 +77,9 @@ def test_an_empty_class_has_a_page():
 def test_text_stays_text():
     html = class_page([full_of(MARKUP)] * 5 + [result(problem=MARKUP)], str, str)
     assert len(select(html, "script")) == 1 and not select(html, "img")
+
+
+def test_a_partly_credited_written_answer_is_not_listed_as_not_passed():
+    mark = Adjustment(kind="mark", task="why", before=None, after=1)
+    marked = result(failed("why", diagnosis=None), failed(diagnosis=None), adjustments=[mark])
+    assert text_of(page_of(others=[marked]), "#table td:nth-child(4)") == "softmax"

@@ -1,8 +1,11 @@
+import base64
 import json
 
 import pytest
 
 from pages.made_up import MARKUP, select, text_of
+from support import write_files
+from tensorgrade.errors import UserError
 from tensorgrade.outputs.pages import handout_page, work_page
 
 GIF = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"
@@ -94,11 +97,11 @@ def test_nothing_in_a_notebook_runs_or_fetches(show):
     assert show(page).evaluate("window.ran") is None
 
 
-def test_a_handout_has_one_heading_and_its_tables_and_code():
+def test_a_handout_has_one_heading_and_its_tables_and_code(tmp_path):
     body = "σ(x) < 1\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n```python\nreturn x\n```\n"
-    html = handout_page("Activations", body)
+    html = handout_page("Activations", body, tmp_path)
     assert [text_of(html, part) for part in ("h1", "p", "td", ".k")] == ["Activations", "σ(x) < 1", "1 2", "return"]
-    assert text_of(handout_page("Activations", "# Bends\n" + body), "h1") == "Bends"
+    assert text_of(handout_page("Activations", "# Bends\n" + body, tmp_path), "h1") == "Bends"
 
 
 def test_a_very_long_notebook_is_cut_and_says_so():
@@ -112,3 +115,27 @@ def test_unreadable_work_has_a_page():
 
 def test_a_notebook_under_another_name_is_shown_as_one():
     assert text_of(work_page(notebook(code()), "work.ipynb.txt"), ".code_cell") == "answer = 42"
+
+
+def test_a_handout_shows_maths_and_leaves_code_and_prices_alone(tmp_path):
+    aligned = r"\begin{aligned} a &= b \\ c &= d \end{aligned}"
+    text = f"$x_i * y_j * \\sigma \\text{{<b>}}$\n\n$$\n{aligned}\n$$\n\n`$a$` costs $5 or $6.<!-- private -->"
+    html = handout_page("Sums", text, tmp_path)
+    assert [math["display"] for math in select(html, "math")] == ["inline", "block"]
+    assert (len(select(html, "msub")), len(select(html, "mtr")), text_of(html, "mtext")) == (2, 2, "<b>")
+    assert "σ" in text_of(html, "mi") and "$a$ costs $5 or $6." in text_of(html) and "private" not in html
+    with pytest.raises(UserError, match=r"formula .*x\^"):
+        handout_page("Sums", "$x^$", tmp_path)
+
+
+def test_a_handout_holds_its_images(tmp_path):
+    write_files(tmp_path, {"figures/a dot.gif": base64.b64decode(GIF)})
+    html = handout_page("Dots", '![a](figures/a%20dot.gif) <img width=9 src="figures/a dot.gif"> `![](no)`', tmp_path)
+    assert [image["src"] for image in select(html, "img")] == [f"data:image/gif;base64,{GIF}"] * 2
+
+
+@pytest.mark.parametrize("name", ["gone.png", "../outside.png", "https://example.org/a.png", "spec.py"])
+def test_a_handouts_image_must_be_one_in_its_folder(tmp_path, name):
+    write_files(tmp_path, {"outside.png": "", "hw/spec.py": ""})
+    with pytest.raises(UserError, match=f"{name}, which is not"):
+        handout_page("Dots", f"![]({name})", tmp_path / "hw")

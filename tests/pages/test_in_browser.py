@@ -1,5 +1,7 @@
 """Every test here also checks, through `show`, that the page fetches nothing and breaks none of its own policy."""
 
+from pathlib import Path
+
 import pytest
 
 from pages.made_up import MARKUP, failed, full_of, passed, pictures, result
@@ -28,7 +30,7 @@ def test_no_script_runs_from_a_students_text(show):
         lambda: student_page(full_of(LONG)),
         lambda: class_page([full_of(LONG)] * 5, str, str),
         lambda: work_page(LONG, LONG),
-        lambda: handout_page(LONG, f"{LONG}\n\n    {LONG}\n\n| {LONG} |\n|---|\n| a |"),
+        lambda: handout_page(LONG, f"{LONG}\n\n    {LONG}\n\n| {LONG} |\n|---|\n| a |\n\n$${'a + ' * 99}b$$", Path()),
     ],
     ids=["student", "class", "work", "handout"],
 )

@@ -102,13 +102,13 @@ def test_blank_rows_are_offered_once_and_survive_a_spreadsheet(policy, tmp_path)
     offer_marks(tmp_path, CLASS)
     offered = (tmp_path / "marks.csv").read_text(encoding="utf-8-sig")
     assert offered.splitlines()[1:] == [
-        "00731,#00731,why_relu,,4,",
-        "'=x,,why_relu,,4,",
-        "mina,Mina Okafor,why_relu,,4,",
+        "00731,why_relu,,,#00731,4",
+        "'=x,why_relu,,,,4",
+        "mina,why_relu,,,Mina Okafor,4",
     ]
     offer_marks(tmp_path, CLASS)
     assert (tmp_path / "marks.csv").read_text(encoding="utf-8-sig") == offered
-    marking = policy(offered.replace(",,4,", ",1,4,").replace("\n00731", "\n731"))
+    marking = policy(offered.replace("relu,,", "relu,1,").replace("\n00731", "\n731"))
     assert [marking.apply(work).score for work in CLASS] == [7, 7, 7]
 
 
@@ -123,3 +123,22 @@ def test_blank_rows_are_appended_in_the_files_own_form(tmp_path, encoding):
 def test_no_table_is_made_without_written_tasks(tmp_path):
     offer_marks(tmp_path, [result("mina")])
     assert not list(tmp_path.iterdir())
+
+
+def test_a_row_of_the_four_documented_cells_can_be_added_to_the_offered_file(policy, tmp_path):
+    offer_marks(tmp_path, CLASS)
+    offered = (tmp_path / "marks.csv").read_text(encoding="utf-8")
+    assert policy(offered + "mina,softmax,3,Appeal.\n").apply(MINA).score == 3
+    with pytest.raises(UserError, match="Put quotes around a comment"):
+        policy(offered + "00731,softmax,3,Good, but short\n")
+
+
+@pytest.mark.parametrize("name", ["", "OKAFOR, Mina", "Mina", "M. Okafor-Roe"])
+def test_the_name_beside_an_id_may_be_spelt_otherwise(policy, name):
+    assert policy(f'student,name,task,score\nmina,"{name}",why_relu,1\n').apply(MINA).score == 7
+
+
+@pytest.mark.parametrize("cells", ["mina,Wei Li", "00731,Mina Okafor"])
+def test_the_name_beside_an_id_may_not_be_another_persons(policy, cells):
+    with pytest.raises(UserError, match=f"row 2: .*, not {cells.partition(',')[2]}"):
+        policy(f"student,name,task,score\n{cells},why_relu,1\n")

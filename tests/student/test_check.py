@@ -11,8 +11,11 @@ from xml.etree import ElementTree
 import msgspec
 import pytest
 
+from pages.made_up import failed
 from support import COMMAND, notebook, tasks, tensorgrade, write_files
 from tensorgrade.course import KIT_KEY
+from tensorgrade.outputs.terminal import task_text
+from tensorgrade.records.result import Failure
 from toy import RIGHT
 
 MIRRORED = RIGHT.replace("exp(-x))\n", "exp(x))\n")
@@ -29,6 +32,7 @@ def test_a_blank_kit_has_one_line_for_each_task(kit, run):
 def test_a_written_task_does_not_fail_the_check(kit, run):
     write_files(kit, {"toy.py": RIGHT})
     shown = run("check")
+    assert "toy.ipynb" not in shown.out
     assert "checked toy.py" in shown.out and "why ? / 3 Waiting to be marked" in shown.words
     assert "Passed 4 of 4 tasks, for 8 of 8 points. Not checked here: 1 task, worth 3." in shown.out
 
@@ -41,7 +45,7 @@ def test_the_notebook_is_checked_when_the_work_is_there(kit, run):
 def test_a_failure_shows_input_outputs_hint_and_a_command_that_works(kit, run):
     write_files(kit, {"my answers.py": MIRRORED})
     shown = run("check", "my answers.py", status=1)
-    for part in ("Case positive", "Input x = [", "expected result", "your result", "Which way does the curve rise?"):
+    for part in ("Case positive", "Input x = [", "Output result expected", "yours", "Which way does the curve rise?"):
         assert part in shown.words
     command = shlex.split(shown.out.partition("Rerun")[2].splitlines()[0])
     assert command == ["tensorgrade", "check", "my answers.py", "--task", "squash"]
@@ -51,8 +55,8 @@ def test_a_failure_shows_input_outputs_hint_and_a_command_that_works(kit, run):
 
 def test_small_values_stand_side_by_side_and_large_ones_do_not(kit, run):
     write_files(kit, {"toy.py": MIRRORED.replace(".mean(0)", ".sum(0)")})
-    assert "expected result[0] your result[0]" in run("check", "--task", "moments", status=1).words
-    assert "expected result your result" not in run("check", "--task", "squash", status=1).words
+    assert "result[0] expected yours" in run("check", "--task", "moments", status=1).words
+    assert "expected yours" not in run("check", "--task", "squash", status=1).words
 
 
 def test_the_ways_to_name_the_work(kit, source, run, monkeypatch):
@@ -72,6 +76,8 @@ def test_the_ways_to_name_the_work(kit, source, run, monkeypatch):
         (elsewhere, [source.folder]),
         (elsewhere, [source.folder, kit]),
         (elsewhere, [source.folder, archive]),
+        (kit, [shutil.copy(archive, kit.parent / "packed.ipynb")]),
+        (kit, [shutil.copy(kit / "toy.py", kit.parent / "script.zip")]),
     ]:
         monkeypatch.chdir(folder)
         assert "Passed 1 of 1 task" in run("check", *arguments, "--task", "squash").out
@@ -130,6 +136,7 @@ def without_work(kit):
         (None, ["activation"], "Did you mean activations?"),
         (None, ["--task", "sqash"], "Did you mean squash?"),
         (None, ["--html", "toy.py"], "would replace toy.py"),
+        (None, ["--html", "handout.html"], "would replace handout.html"),
         (None, ["--json", "toy.py/result.json"], "Cannot write"),
     ],
 )
@@ -205,3 +212,15 @@ def test_the_debugger_stops_where_an_exception_was_raised(kit):
     write_files(kit, {"toy.py": code})
     shown = tensorgrade("check", "--debug", status=1, input="p y.shape\nup\np x.shape\nq\n").stdout
     assert "toy.py(3)join()" in shown and "torch.Size([3])" in shown and "torch.Size([8])" in shown
+
+
+def test_the_problem_comes_first_and_long_inputs_are_cut():
+    weights = {f"w{layer}": "[1., 2.]\n" * 30 + "shape (30, 2)" for layer in range(9)}
+    text = task_text(failed(failure=Failure(case="deep", inputs=weights | {"heads": "2"})))
+    assert text.index("Problem") < text.index("Hint") < text.index("Input") and text.count("\n") < 35
+    assert all(part in text for part in ("shape (30, 2)", "heads = 2", "Not shown: w3, w4"))
+
+
+def test_an_absent_device_is_said_plainly(kit):
+    done = tensorgrade("check", "--device", "cuda", status=2, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
+    assert "There is no cuda device to use: torch" in done.stderr and "failed" not in done.stderr

@@ -55,9 +55,11 @@ def test_the_verdict_is_the_terminals(kit, run, kind):
     live = judge_live(key, next(task for task in key.tasks if task.name == name), namespace[name], namespace)
     (wanted,) = check_file(Source(kit), kit / "toy.py", [name]).tasks
     assert live.status == kind.partition(",")[0]
-    for field in ("status", "score", "message", "diagnosis", "cases", "failure", "trace", "pictures"):
+    for field in ("status", "score", "diagnosis", "cases", "failure", "trace", "pictures"):
         assert getattr(live, field) == getattr(wanted, field)
-    assert live.code == wanted.code or "alias" in kind
+    # Only a file shows that the alias replaces an earlier definition.
+    assert wanted.message.startswith(live.message)
+    assert (live.code, live.message) == (wanted.code, wanted.message) or "alias" in kind
     assert namespace == before
 
 

@@ -95,7 +95,7 @@ def test_a_trace_quotes_the_students_cells(kit, kernel):
     kernel.run("import tensorgrade\n%env UNUSED=1\ndef helper(x):\n    return x.nothing  # <b>")
     kernel.run("def squash(x):\n    return helper(x)")
     (output,) = kernel.run("tensorgrade.check(squash)")
-    where = " ".join(output.data["text/plain"].partition("Where")[2].split())
+    where = " ".join(output.data["text/plain"].partition("Where")[2].partition("Input")[0].split())
     first, second = (part.partition("], ")[2] for part in where.split("In [")[1:])
     assert (first, second) == ("line 2: return helper(x) ", "line 4: return x.nothing # <b>")
     assert "# &lt;b&gt;" in output.data["text/html"] and "Your code" in output.data["text/html"]

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from support import write_files
+from support import notebook, write_files
 from tensorgrade.course import KIT_KEY
 from toy import RIGHT
 
@@ -53,3 +53,11 @@ def test_other_projects_load_next_to_nothing(tmp_path):
     write_files(tmp_path, {"test_other.py": test})
     done = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True, text=True)
     assert "1 passed" in done.stdout, done.stdout
+
+
+def test_a_named_file_is_checked_unless_it_holds_the_students_own_tests(kit, pytest_here):
+    own = "def test_mine():\n    assert True\n"
+    write_files(kit, {"mine.py": RIGHT + "\nraise SystemExit\n", "mine.ipynb": notebook(RIGHT), "own.py": own})
+    for name, count in (("mine.py", 4), ("mine.ipynb", 4), ("mine.py::squash", 1), ("own.py", 1)):
+        status, out = pytest_here(name)
+        assert status == pytest.ExitCode.OK and f" {count} passed" in out

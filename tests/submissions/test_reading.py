@@ -129,3 +129,21 @@ def test_only_what_a_named_file_mentions_is_read_beside_it(tmp_path):
     assert call(load_program(files, KEY, main="my work.py")) == 6
     with pytest.raises(Unreadable, match="Cannot read"):
         read_beside(tmp_path / "absent.py")
+
+
+@pytest.mark.parametrize(
+    "name, content",
+    [
+        ("hw.ipynb", zipped({"a.py": WORK})),
+        ("hw.py", zipped({"a.py": WORK})),
+        ("hw.zip", WORK),
+        ("hw.ZIP", notebook(DOUBLE)),
+    ],
+)
+def test_work_under_the_wrong_ending_is_read_by_its_content(tmp_path, name, content):
+    assert call(load_program(read_folder(tmp_path, {name: content}), KEY)) == 6
+
+
+def test_a_word_document_named_as_a_notebook_is_not_unpacked(tmp_path):
+    files = read_folder(tmp_path, {"hw.ipynb": zipped({"word/document.xml": ""})})
+    assert "Word document" in load_program(files, KEY).problem

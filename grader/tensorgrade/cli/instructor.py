@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import click
 
 from tensorgrade.errors import UserError
-from tensorgrade.files import write_atomically
 
 if TYPE_CHECKING:
     from tensorgrade.batch.folder import RunFolder
@@ -58,7 +57,7 @@ def export(run: Path, gradebook: Path, out: Path, column: str | None, scale: boo
         raise UserError(f"{out} is your record of the earlier grades. Give --out another name.")
     with _current(run) as (_, results):
         upload = fill_gradebook(gradebook, results, column, scale)
-    write_atomically(out, upload.content)
+    _write(out, upload.content, run)
     click.echo(f"Wrote {out} with {upload.filled} of the grades in {upload.column}.")
     for remark, students in sorted(upload.remarks.items()):
         # Whoever is not exported needs the instructor's hand, so that list is never cut.
@@ -74,7 +73,7 @@ def feedback(run: Path, out: Path) -> None:
     from tensorgrade.lms.feedback import feedback_zip, for_moodle
 
     with _current(run) as (folder, results):
-        write_atomically(out, feedback_zip(results, folder.page))
+        _write(out, feedback_zip(results, folder.page), run)
     use = "Upload it to Moodle as feedback files." if for_moodle(results) else "Send each student their own page."
     click.echo(f"Wrote {out}. {use}")
 
@@ -84,7 +83,7 @@ def feedback(run: Path, out: Path) -> None:
 @click.option("--out", required=True, metavar="FILE", type=_PATH, help="The CSV file to write.")
 def term(runs: tuple[Path, ...], out: Path) -> None:
     """Write one table of scores across several graded assignments."""
-    from tensorgrade.outputs.grades import write_term
+    from tensorgrade.outputs.grades import term_table
 
     graded: dict[str, list[Result]] = {}
     for run in runs:
@@ -94,8 +93,17 @@ def term(runs: tuple[Path, ...], out: Path) -> None:
                     f"{run} is a second run of {results[0].assignment}. Give one folder for each assignment."
                 )
             graded[results[0].assignment] = results
-    doubts = write_term(graded, out)
+    table, doubts = term_table(graded)
+    _write(out, table.encode(), *runs)
     click.echo("\n".join([f"Wrote {out}.", *doubts]))
+
+
+def _write(out: Path, content: bytes, *runs: Path) -> None:
+    from tensorgrade.batch.folder import RunFolder
+    from tensorgrade.outputs.replacing import write_own
+
+    command = str(click.get_current_context().command.name)
+    write_own(out, content, command, [RunFolder(run).private for run in runs])
 
 
 @contextmanager

@@ -33,12 +33,14 @@ def check(watch: bool, debug: bool, device: str, **options: Any) -> None:
         raise click.UsageError("Use either --watch or --debug.")
     source, path = find_work(options["arguments"])
     with start_server(device, keep_warm=watch) as server:
-        from tensorgrade.student.checking import fails, read_work, require_tasks  # while the server imports torch
+        # These load while the server imports torch.
+        from tensorgrade.student.checking import fails, read_work, require_device, require_tasks
         from tensorgrade.student.command import Check
 
         request, work = Check(**options), read_work(source, path)
         require_tasks(work.key, request.tasks)
         server.configure(work.key, source.secrets)
+        require_device(server)
         if watch:
             from tensorgrade.student.watch import watch_work
 

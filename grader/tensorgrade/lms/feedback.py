@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from tensorgrade.lms.tables import folded
 from tensorgrade.records.result import Result
 
 
@@ -17,11 +18,13 @@ def feedback_zip(results: Sequence[Result], page: Callable[[str], Path]) -> byte
     with ZipFile(content := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
         for result in results:
             path = page(result.student)
-            archive.writestr(_moodle_name(result) if "moodle" in result.aliases else path.name, path.read_bytes())
+            archive.writestr(_member(result, path.name), path.read_bytes())
     return content.getvalue()
 
 
-def _moodle_name(result: Result) -> str:
+def _member(result: Result, file: str) -> str:
     # Moodle splits the folder's name at underscores, goes by the number, and skips names that start with . or ~.
-    name = re.sub(r"[\W_]+", " ", result.name).strip() or "Participant"
-    return f"{name}_{result.aliases['moodle']}_assignsubmission_file_/feedback.html"
+    name = re.sub(r"[\W_]+", " ", result.name).strip()
+    if "moodle" in result.aliases:
+        return f"{name or 'Participant'}_{result.aliases['moodle']}_assignsubmission_file_/feedback.html"
+    return f"{name}_{file}" if folded(name) not in ("", folded(result.student)) else file

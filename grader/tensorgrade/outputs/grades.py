@@ -17,7 +17,7 @@ _LAST = ("status", "late_penalty", "submitted", "flags")
 def write_grades(results: Iterable[Result], path: Path) -> None:
     rows = sorted(map(_row, results), key=lambda row: str(row["student"]))
     tasks = dict.fromkeys(column for row in rows for column in row if column not in _FIRST + _LAST)
-    _write(rows, [*_FIRST, *tasks, *_LAST], path)
+    write_atomically(path, _csv(rows, [*_FIRST, *tasks, *_LAST]))
 
 
 def _row(result: Result) -> Cells:
@@ -52,8 +52,8 @@ def _status(result: Result) -> str:
     return "unreadable" if result.problem else "graded"
 
 
-def write_term(runs: Mapping[str, Sequence[Result]], path: Path) -> list[str]:
-    """A row for each student and a column for each run. Returns the doubts about who is who."""
+def term_table(runs: Mapping[str, Sequence[Result]]) -> tuple[str, list[str]]:
+    """CSV with a row for each student and a column for each run, and the doubts about who is who."""
     people: list[Person] = []
     rows: list[Cells] = []
     doubts = []
@@ -78,8 +78,7 @@ def write_term(runs: Mapping[str, Sequence[Result]], path: Path) -> list[str]:
         scores = [row.get(column, 0.0) for column in columns]
         known = [score for score in scores if isinstance(score, int | float)]
         row |= {"score": round(sum(known), 4) if len(known) == len(scores) else None, "max_score": maximum}
-    _write(sorted(rows, key=lambda row: str(row["student"])), [*_FIRST, *columns], path)
-    return doubts
+    return _csv(sorted(rows, key=lambda row: str(row["student"])), [*_FIRST, *columns]), doubts
 
 
 def _lasting(result: Result) -> Person:
@@ -88,9 +87,9 @@ def _lasting(result: Result) -> Person:
     return replace(person, ids={kind: value for kind, value in person.ids.items() if kind != "moodle"})
 
 
-def _write(rows: list[Cells], columns: list[str], path: Path) -> None:
+def _csv(rows: list[Cells], columns: list[str]) -> str:
     import pandas
 
     cells = [[inert(cell) if isinstance(cell, str) else cell for cell in map(row.get, columns)] for row in rows]
     frame = pandas.DataFrame(cells, columns=[inert(column) for column in columns])
-    write_atomically(path, frame.to_csv(index=False, lineterminator="\n", float_format="%.10g"))
+    return frame.to_csv(index=False, lineterminator="\n", float_format="%.10g")

@@ -17,6 +17,7 @@ Rerun = Callable[[TaskResult], str]  # the command that checks one task again
 _COLOURS = {"good": "green", "bad": "red", "wait": "yellow"}
 _WIDTH = 110  # prose is hard to read in longer lines, however wide the window
 _MARGIN = 12  # the column of labels, with its gaps
+_VALUE_LINES, _INPUT_LINES = 8, 24  # of one input and of them all: a small matrix, and three of those
 
 
 def console() -> Console:
@@ -118,10 +119,6 @@ def _rows(task: TaskResult, width: int, prints: bool) -> Iterator[tuple[str, Ren
         failing = sum(not case.passed for case in task.cases)
         among = f"  (smallest of {failing} that fail)" if failing > 1 else ""
         yield "Case", Text.assemble(plain(failure.case), (among, "dim"))
-        if failure.inputs:
-            yield "Input", Group(*(_assignment(name, value) for name, value in failure.inputs.items()))
-        if failure.expected or failure.actual:
-            yield "Output", _pair(failure, width)
     if task.message:
         yield "Question" if task.waiting_for == "person" else "Problem", Text(plain(task.message))
     if task.trace:
@@ -135,19 +132,34 @@ def _rows(task: TaskResult, width: int, prints: bool) -> Iterator[tuple[str, Ren
         )
     for note in task.notes:
         yield "Note", Text(plain(note))
+    if failure and failure.inputs:
+        yield "Input", _inputs(failure.inputs)
+    if failure and (failure.expected or failure.actual):
+        yield "Output", Group(Text(plain(failure.label)), _pair(failure, width))
     if task.printed:
         yield "Printed", Text(task.printed.rstrip()) if prints else Text("Add --prints to see it.", "dim")
 
 
-def _assignment(name: str, value: str) -> Text:
-    return Text(plain(f"{name} = {value}".replace("\n", "\n" + " " * (len(name) + 3))))
+def _inputs(inputs: dict[str, str]) -> Text:
+    """Once there is no more room, only those of one line are shown, and the others are named."""
+    lines: list[str] = []
+    omitted = []
+    for name, value in inputs.items():
+        rows = plain(value).split("\n")
+        if len(rows) > _VALUE_LINES:
+            rows[_VALUE_LINES - 2 : -1] = ["…"]  # the last has the shape
+        if len(rows) > 1 and len(lines) + len(rows) > _INPUT_LINES:
+            omitted.append(plain(name))
+        else:
+            lines += [f"{plain(name)} = {rows[0]}", *(" " * (len(name) + 3) + row for row in rows[1:])]
+    return Text.assemble("\n".join(lines), (f"\nNot shown: {', '.join(omitted)}." if omitted else "", "dim"))
 
 
 def _pair(failure: Failure, width: int) -> RenderableType:
     """Side by side if both fit, and otherwise one above the other."""
     sides = [
-        Text.assemble((f"{whose} {failure.label}\n", "dim"), (value, colour))
-        for whose, value, colour in (("expected", failure.expected, "green"), ("your", failure.actual, "red"))
+        Text.assemble((f"{whose}\n", "dim"), (value, colour))
+        for whose, value, colour in (("expected", failure.expected, "green"), ("yours", failure.actual, "red"))
     ]
     gap = 4
     if sum(max(map(cell_len, side.plain.split("\n"))) for side in sides) + gap > width:

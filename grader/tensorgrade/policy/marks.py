@@ -13,7 +13,7 @@ from tensorgrade.policy.sheets import Students, read_sheets, row_error
 from tensorgrade.records.result import Result, plain
 
 FILE = "marks.csv"
-HEADER = "\ufeffstudent,name,task,score,max_score,comment\n"  # without the BOM, Excel garbles names
+HEADER = "\ufeffstudent,task,score,comment,name,max_score\n"  # without the BOM, Excel garbles names
 _HEADINGS = {
     "task": "task|question",
     "score": "score|marks?|points|grade",

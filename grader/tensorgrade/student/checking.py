@@ -3,9 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from zipfile import is_zipfile
 
 from tensorgrade.course import Source
 from tensorgrade.errors import UserError, did_you_mean
+from tensorgrade.judge.channel import Broken
 from tensorgrade.judge.grade import judge
 from tensorgrade.judge.servers import Server, start_server
 from tensorgrade.keys import load_key
@@ -43,7 +45,7 @@ def check_file(source: Source, path: Path | None = None, only: Collection[str] =
 def read_work(source: Source, path: Path | None) -> Work:
     """`path` is a script, a notebook, a folder or a zip. None means the kit's folder, or else the current one."""
     key = load_key(source)
-    if path and not path.is_dir() and path.suffix.lower() != ".zip":
+    if path and not path.is_dir() and not (path.is_file() and is_zipfile(path)):
         files = read_beside(path)
         return Work(source, key, path.parent, files, load_program(files, key, main=path.name))
     if path or source.is_kit:
@@ -58,7 +60,8 @@ def read_work(source: Source, path: Path | None) -> Work:
             f"There is no file to check in {place}. Put your {key.name}.py or {key.name}.ipynb there, or name your "
             "file: tensorgrade check [ASSIGNMENT] FILE."
         )
-    return Work(source, key, place if place.is_dir() else place.parent, files, load_program(files, key))
+    program = load_program(files, key, explain=False)  # the report names the file, and the other is usually a starter
+    return Work(source, key, place if place.is_dir() else place.parent, files, program)
 
 
 def judge_work(work: Work, server: Server, only: Collection[str] = ()) -> Result:
@@ -66,6 +69,15 @@ def judge_work(work: Work, server: Server, only: Collection[str] = ()) -> Result
     result = judge(work.key, work.program, server, plain(work.file.stem), only)
     result.submission_hash = digest(work.files)
     return result
+
+
+def require_device(server: Server) -> None:
+    if server.device != "cpu":
+        try:
+            server.worker().close()
+        except Broken as error:
+            cause = str(error).rpartition(": ")[2]
+            raise UserError(f"There is no {server.device} device to use: {cause}. Leave out --device.") from None
 
 
 def require_tasks(key: Key, names: Collection[str]) -> None:

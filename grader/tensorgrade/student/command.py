@@ -18,6 +18,7 @@ from tensorgrade.outputs.pages import student_page
 from tensorgrade.records.result import Result, TaskResult, encode_result
 from tensorgrade.student.checking import Work, judge_work, obstacle
 from tensorgrade.student.finding import CODE
+from tensorgrade.student.starters import HANDOUT
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Check:
 
     def __post_init__(self) -> None:
         for path in (self.json, self.junit, self.html):
-            if path and path.name.lower().endswith((*CODE, KIT_KEY)):  # as in `check --html answers.py`
+            if path and path.name.lower().endswith((*CODE, KIT_KEY, HANDOUT)):  # as in `check --html answers.py`
                 raise UserError(f"A report would replace {path}. Give the report a name of its own.")
 
     def run(self, work: Work, server: Server) -> Result:

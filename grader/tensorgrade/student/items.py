@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from tensorgrade.course import Source
+from tensorgrade.course import KIT_KEY, Source
 from tensorgrade.errors import UserError
 from tensorgrade.keys import load_key
 from tensorgrade.outputs.terminal import task_text
@@ -27,7 +27,7 @@ class Kit(pytest.File):
     def result(self) -> Result:
         """Of the tasks that were selected, judged together so that torch is imported once."""
         selected = [item.name for item in self.session.items if item.parent is self]
-        return check_file(Source(self.path.parent), only=selected)
+        return check_file(Source(self.path.parent), None if self.path.name == KIT_KEY else self.path, selected)
 
 
 class TaskTest(pytest.Item):

@@ -82,12 +82,13 @@ def _handout(source: Source, key: Key) -> str:
     """The assignment's own, or else the tasks' statements."""
     path = source.folder / (starters.HANDOUT if source.is_kit else "handout.md")
     if not path.is_file():
-        return handout_page(key.title, "\n\n".join(f"## `{task.name}`\n\n{task.statement}" for task in key.tasks))
+        statements = "\n\n".join(f"## `{task.name}`\n\n{task.statement}" for task in key.tasks)
+        return handout_page(key.title, statements, source.folder)
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it again with that encoding.") from None
-    return text if source.is_kit else handout_page(key.title, text)
+    return text if source.is_kit else handout_page(key.title, text, source.folder)
 
 
 def _released(out: Path) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """`tensorgrade.check(softmax)`: the live object, judged in the student's own process."""
 
 import os
+import random
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +10,6 @@ from typing import Any
 from tensorgrade.course import KIT_KEY, Source, available
 from tensorgrade.errors import UserError, did_you_mean
 from tensorgrade.keys import load_key
-from tensorgrade.outputs import terminal
 from tensorgrade.outputs.pages import task_fragment
 from tensorgrade.records.key import Key, Task
 from tensorgrade.records.result import TaskResult
@@ -75,6 +75,10 @@ def _reference(source: Source) -> list[str]:
 
 
 def _show(result: TaskResult) -> None:
+    state = random.getstate()
+    from tensorgrade.outputs import terminal  # importing rich draws a random number
+
+    random.setstate(state)
     ipython = sys.modules.get("IPython")
     text = terminal.task_text(result)
     if ipython and hasattr(ipython.get_ipython(), "kernel"):

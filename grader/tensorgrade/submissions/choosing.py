@@ -14,11 +14,11 @@ MAX_CANDIDATES = 30
 _OLD = re.compile(r"(?<![a-z])(old|backup|bak|checkpoint|draft|scratch|starter|template|original|tests?)(?![a-z])")
 
 
-def choose(shelf: Shelf, key: Key) -> tuple[Source, list[str]]:
-    """The file that answers most tasks, and notes on why."""
+def choose(shelf: Shelf, key: Key, explain: bool) -> tuple[Source, list[str]]:
+    """The file that answers most tasks, and notes: on unreadable files and, with `explain`, on why it won."""
     paths = [path for path in shelf.files if is_code(path) and not shelf.is_supplied(path)]
     if not paths:  # it may have lost its ending
-        paths = [path for path in shelf.files if re.search(r"(^|/)[^./]+$|\.(txt|json)$", path)]
+        paths = [path for path in shelf.files if re.search(r"(^|/)[^./]+$|(?i:\.(txt|json|zip))$", path)]
         paths = [path for path in paths if _mentions(shelf.files[path], key)]
     if not paths:
         raise Unreadable(_nothing_to_grade(shelf.files))
@@ -40,7 +40,7 @@ def choose(shelf: Shelf, key: Key) -> tuple[Source, list[str]]:
     ranks = {source: _rank(source, *surveys[source], key, tasks) for source in sources}
     best, *others = sorted(sources, key=ranks.__getitem__, reverse=True)
     rivals = [other for other in others if other not in surveys[best][1] and attempts(other.units, tasks)]
-    if rivals:
+    if rivals and explain:
         count, rival = len(surveys[best][0]), len(surveys[rivals[0]][0])
         why = f"it answers {count} of the {len(tasks)} tasks, and {rivals[0].path} answers {rival}"
         if count == rival:

@@ -57,6 +57,15 @@ def is_code(name: str) -> bool:
     return _CODE.search(name) is not None
 
 
+def is_zip(entry: Entry) -> bool:
+    """Goes by the content, since students change an ending to get past an upload form."""
+    try:
+        with entry.open() as file:
+            return re.match(rb"PK[\3\5\7]", file.read(3)) is not None
+    except (Unreadable, OSError, *DAMAGE):
+        return entry.name.lower().endswith(".zip")
+
+
 def why_left_out(content: bytes) -> str | None:
     """The reason, if this only stands in for a file that could not be read."""
     if not content.startswith(_LEFT_OUT):

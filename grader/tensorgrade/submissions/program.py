@@ -22,13 +22,16 @@ _MAX_SKIPPED, _MAX_NOTES, _MAX_FAULTS = 100, 10, 3
 _CODE_LENGTH, _NOTE_LENGTH, _SKIPPED_LENGTH = 20_000, 600, 160
 
 
-def load_program(files: dict[str, bytes], key: Key, main: str | None = None) -> Program:
-    """Chooses the file to grade, unless `main` names it, and keeps of it what the tasks need."""
+def load_program(files: dict[str, bytes], key: Key, main: str | None = None, *, explain: bool = True) -> Program:
+    """Chooses the file to grade, unless `main` names it, and keeps of it what the tasks need.
+
+    `explain` adds a note on why that file was chosen over another.
+    """
     shelf = Shelf(files, key.files)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the parser warns of things such as "\d"
         try:
-            source, notes = choose(shelf, key) if main is None else (shelf.open(main), [])
+            source, notes = choose(shelf, key, explain) if main is None else (shelf.open(main), [])
         except Unreadable as error:
             answers = {task.name: Answer() for task in key.tasks}
             return Program(answers=answers, files=dict(key.files), problem=plain(str(error), _NOTE_LENGTH))

@@ -20,6 +20,7 @@ from tensorgrade.submissions.entries import (
     Unreadable,
     ZipReader,
     is_code,
+    is_zip,
     leave_out,
     list_folder,
     list_part,
@@ -95,8 +96,9 @@ def _words(name: str, content: bytes) -> list[str]:
 def _unpack(entries: list[Entry], files: dict[str, bytes], opened: list[IO[bytes]]) -> list[Entry]:
     """Replaces each zip by its members, as if it were unpacked where it lies."""
     found, zips, room = [], 0, MAX_PACKED
-    for entry in entries:  # grows as zips are opened
-        if not entry.name.lower().endswith(".zip"):
+    for position, entry in enumerate(entries):  # grows as zips are opened
+        named_as_code = position < MAX_ZIPS and is_code(entry.name)  # the bound keeps a flood of scripts cheap
+        if not ((named_as_code or entry.name.lower().endswith(".zip")) and is_zip(entry)):
             found.append(entry)
             continue
         zips += 1
@@ -112,7 +114,10 @@ def _unpack(entries: list[Entry], files: dict[str, bytes], opened: list[IO[bytes
         except (Unreadable, OSError, *DAMAGE) as error:
             leave_out(entry, error, files)
             continue
-        entries += list_zip(archive, entry)
+        if named_as_code and not any(map(is_code, archive.namelist())):  # such as a Word document
+            found.append(entry)
+        else:
+            entries += list_zip(archive, entry)
     return found
 
 

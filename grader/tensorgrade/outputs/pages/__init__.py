@@ -1,5 +1,7 @@
 """HTML views of results, work and handouts. Each page is one file that needs no network."""
 
+from pathlib import Path
+
 from tensorgrade.outputs.pages.cohort import class_page, slim
 from tensorgrade.outputs.pages.student import student_page, task_fragment, warm_up
 
@@ -13,7 +15,7 @@ def work_page(text: str, file: str) -> str:
     return work.work_page(text, file)
 
 
-def handout_page(title: str, markdown: str) -> str:
+def handout_page(title: str, markdown: str, folder: Path) -> str:
     from tensorgrade.outputs.pages import handout
 
-    return handout.handout_page(title, markdown)
+    return handout.handout_page(title, markdown, folder)

@@ -1,6 +1,7 @@
 """Notebook cells as HTML, through nbconvert. It takes half a second to import, so import this module late."""
 
 import logging
+from collections.abc import Callable
 from functools import cache
 
 import nh3
@@ -21,12 +22,12 @@ def _keep_attribute(tag: str, name: str, value: str) -> str | None:
     return None if name == "href" and not value.startswith(("http://", "https://", "mailto:", "#")) else value
 
 
-def _clean(html: object) -> str:
+def clean(html: object, keep: Callable[[str, str, str], str | None] | None = _keep_attribute) -> str:
     """nbconvert's own sanitizer would take out paragraphs, headings and images too."""
     return nh3.clean(
         str(html),
         attributes=nh3.ALLOWED_ATTRIBUTES | {"span": {"class"}},  # Pygments' colours
-        attribute_filter=_keep_attribute,
+        attribute_filter=keep,
         url_schemes={"data", "http", "https", "mailto"},
     )
 
@@ -38,7 +39,7 @@ def _exporter() -> HTMLExporter:
     return HTMLExporter(
         config=Config(NbConvertBase={"display_data_priority": SHOWN_TYPES}),
         template_name="basic",
-        filters={"clean_html": _clean},
+        filters={"clean_html": clean},
         sanitize_html=True,
         exclude_anchor_links=True,
         exclude_input_prompt=True,

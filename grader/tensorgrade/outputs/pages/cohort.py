@@ -89,6 +89,10 @@ def concerns(result: Result) -> dict[str, str]:
     return {reason: " · ".join(texts) for reason, texts in details.items()}
 
 
+def _not_passed(result: Result) -> list[TaskResult]:
+    return [task for task in result.tasks if verdict(task, result.adjustments).tone == "bad"]
+
+
 def _attention(results: list[Result]) -> dict[str, list[tuple[Result, str]]]:
     lists: dict[str, list[tuple[Result, str]]] = {reason: [] for reason in _URGENCY}
     for result in results:
@@ -131,6 +135,7 @@ def class_page(results: Iterable[Result], link: Callable[[str], str], work: Call
         graded=graded,
         attention=_attention(everyone),
         concerns=concerns,
+        not_passed=_not_passed,
         averages={"Median": median(scores), "Mean": fmean(scores)} if scores else {},
         distribution=_distribution(graded),
         tallies=tallies,
