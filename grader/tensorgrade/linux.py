@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -22,6 +23,14 @@ def call(name: str, *args: Any) -> int:
 
 def prctl(option: int, value: int) -> None:
     call("prctl", option, value, 0, 0, 0)
+
+
+def fork() -> int:
+    """With no other thread to clean up after, Python's handlers would only write to 200 shared pages."""
+    pid: int = ctypes.pythonapi.fork() if threading.active_count() == 1 else os.fork()
+    if pid < 0:
+        raise OSError("fork failed")
+    return pid
 
 
 def drop_capabilities() -> None:

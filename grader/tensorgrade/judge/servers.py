@@ -45,8 +45,10 @@ class Server:
         self.preload: set[str] = set()  # slow imports that workers have asked for
 
     def configure(self, key: Key, hidden: Iterable[Path] = ()) -> None:
-        """Once, before the first worker. The server learns the key's limits and package names, and no more."""
-        self.setup = Setup([str(path.resolve()) for path in hidden], key.packages, key.memory_mb, self.device)
+        """Once, before the first worker. The server learns the key's limits, packages and forbidden calls only."""
+        callables = {name for task in key.tasks if task.public for name in task.public.request.forbidden.callables}
+        paths = [str(path.resolve()) for path in hidden]
+        self.setup = Setup(paths, key.packages, key.memory_mb, self.device, sorted(callables))
 
     def worker(self) -> Worker:
         raise NotImplementedError

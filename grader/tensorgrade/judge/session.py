@@ -82,9 +82,8 @@ class Session:
     def _prepared(self) -> Worker:
         self.worker = self.server.worker()
         self.hello = self.worker.hello
-        forbidden = [name for task in self.key.tasks if task.public for name in task.public.request.forbidden.callables]
         try:
-            self.worker.send(Prepare(self.key.probes, self.program.files, forbidden, self.program.sources), 60)
+            self.worker.send(Prepare(self.key.probes, self.program.files, self.program.sources), 60)
             failure = self._reply().raised
         except Stopped as stop:
             raise Broken(f"a worker stopped before it ran the submission ({stop})") from None

@@ -44,7 +44,6 @@ class Prepare(Struct, tag=True):
 
     probes: str
     files: dict[str, bytes]
-    callables: list[str]  # every callable that some task forbids
     sources: dict[str, str]
 
 
@@ -114,6 +113,7 @@ class Setup(Struct):
     packages: list[str]
     memory_mb: int
     device: str
+    callables: list[str] = []  # every callable that some task forbids
 
     @property
     def preloadable(self) -> tuple[str, ...]:

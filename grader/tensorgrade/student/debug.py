@@ -60,7 +60,7 @@ def _load(work: Work, task: Task, setup: Setup) -> Session:
     needed = [program.statements[index].code for index in program.answers[task.name].needs]
     streams = sys.stdin, sys.stdout, sys.stderr
     try:
-        for request in (Prepare(work.key.probes, program.files, [], program.sources), Execute(needed)):
+        for request in (Prepare(work.key.probes, program.files, program.sources), Execute(needed)):
             list(session.answer(request))
     finally:
         sys.stdin, sys.stdout, sys.stderr = streams

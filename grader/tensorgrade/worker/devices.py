@@ -38,27 +38,27 @@ def start(device: str, memory_mb: int, slot: int = 0) -> None:
 
 def adapt(device: str, sources: Iterable[str], note: Note) -> None:
     """For the rest of this process's life."""
-    _load_data_in_process(note)
+    text = "\n".join(sources)
+    if "DataLoader" in text:
+        _load_data_in_process(note)
     # The mode slows every operator, so on the CPU it is kept for code that names a GPU.
-    if device != "cpu" or any(map(_NAMES_A_GPU.search, sources)):
+    if device != "cpu" or _NAMES_A_GPU.search(text):
         mapped(device, note)
-        torch.set_default_device = lambda device: None
-        _map_legacy_names(device)
-    for name in ("set_device", *(("synchronize", "reset_peak_memory_stats") if device != "cuda" else ())):
-        setattr(torch.cuda, name, lambda *args, **kwargs: None)
+        torch.set_default_device = torch.cuda.set_device = lambda device: None
+        if device != "cuda":
+            _stand_in_for_cuda()
 
 
-def _map_legacy_names(device: str) -> None:
-    """Ways to name a GPU that no TorchFunctionMode sees."""
-    if device == "cuda":
-        return
+def _stand_in_for_cuda() -> None:
+    """Uses of a GPU that no TorchFunctionMode sees."""
 
     class Generator(torch.Generator):
         def __new__(cls, device: object = None) -> "Generator":
             return super().__new__(cls)
 
     vars(torch).update(Generator=Generator)
-    vars(torch.cuda).update(current_device=lambda: 0)
+    for name in ("current_device", "synchronize", "reset_peak_memory_stats"):
+        setattr(torch.cuda, name, lambda *args, **kwargs: 0)
     for kind in ("Float", "Double", "Long", "Int", "Bool", "Byte"):
         setattr(torch.cuda, f"{kind}Tensor", getattr(torch, f"{kind}Tensor"))
 

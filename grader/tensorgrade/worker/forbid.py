@@ -81,7 +81,10 @@ def hook(callables: Iterable[str]) -> None:
     """Wraps Python functions and constructors. Call it before the student's code can import them by name."""
     for path in set(callables) - _hooked:
         module, name = path.split(":")
-        owner: Any = importlib.import_module(module)
+        try:
+            owner: Any = importlib.import_module(module)
+        except ImportError:  # then no answer can call it either
+            owner = None
         if inspect.isclass(getattr(owner, name, None)):
             owner, name = getattr(owner, name), "__init__"
         if hasattr(owner, name):  # a key may name what another release of torch lacks

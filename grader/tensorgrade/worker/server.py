@@ -18,6 +18,7 @@ from typing import NoReturn
 
 import msgspec
 
+from tensorgrade import linux
 from tensorgrade.records.wire import Hello, Setup
 from tensorgrade.worker.sandbox import Sandbox, namespaces
 
@@ -79,7 +80,7 @@ class Server:
         folder = self.sandbox.folder(self.forked)
         slot = min(set(range(len(self.living) + 1)) - {child.slot for child in self.living.values()})
         try:
-            pid = os.fork()
+            pid = linux.fork()
         except OSError:  # out of memory or processes; the judge sees the sockets close, and the next may have more luck
             os.close(channel)
             os.close(lifeline)
@@ -132,13 +133,14 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the workers and their folders go too
     gc.disable()  # a collection would write to every page that the workers share
     private = namespaces.enter()  # only a process without threads may, so it comes before torch
-    from tensorgrade.worker import canary, session, warming  # noqa: F401  (workers cannot read this package)
+    from tensorgrade.worker import canary, forbid, session, warming  # noqa: F401  (workers cannot read this package)
 
     warnings.simplefilter("ignore")
     if "warm" in sys.argv:
         warming.warm_up()
     if message := requests.recv(MESSAGE_LIMIT):
         setup = msgspec.msgpack.decode(message, type=Setup)
+        forbid.hook(setup.callables)
         server = Server(requests, setup, Sandbox(setup, private))
         gc.freeze()
         server.run()

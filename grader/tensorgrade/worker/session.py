@@ -67,6 +67,7 @@ def load_probes(source: str) -> ModuleType:
 
 class Session:
     def __init__(self, setup: Setup) -> None:
+        forbid.hook(setup.callables)
         self.folder = os.getcwd()
         self.main = ModuleType("__main__")
         self.runner = Runner(None, self._locate, setup.device)
@@ -102,7 +103,6 @@ class Session:
                 Path(name).parent.mkdir(parents=True, exist_ok=True)
                 Path(name).write_bytes(content)
         self.runner.probes = load_probes(request.probes)
-        forbid.hook(request.callables)
         devices.adapt(self.runner.device, [*request.sources.values(), request.probes], self.notes.setdefault)
         self.sources = request.sources
         for name, text in request.sources.items():  # for inspect.getsource and the debugger
