@@ -77,9 +77,7 @@ def policy(work: Path, size: int) -> None:
     header = "Student,ID,SIS Login ID,Section,activations (1)\n"
     (work / "book.csv").write_text(header + "".join(f"Made Up {n},{n},{id},A,\n" for n, id in enumerate(ids)))
     run(work, f"grade activations class{size} --out out --roster roster.csv")
-    show(
-        "  a deadline for every page", run(work, "adjust out --deadline '2026-03-01 23:59 UTC' --penalty 10%")
-    )
+    show("  a deadline for every page", run(work, "adjust out --deadline '2026-03-01 23:59 UTC' --penalty 10%"))
     (work / "out" / "marks.csv").write_text(f"student,task,score,comment\n{ids[0]},relu,0.5,\n")
     show("  one mark", run(work, "adjust out"))
     show("  export", run(work, "export out book.csv --out upload.csv"))

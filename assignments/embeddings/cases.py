@@ -25,6 +25,7 @@ def one_hot(draw: Drawer) -> Iterator[Case]:
     yield Case("the first class never occurs", shuffled(draw, [0, 1, 0, 2, 1]), 5)
     classes = draw.integer(8, 13)
     yield Case("a single id", draw.integers(1, low=1, high=classes), classes)
+    yield Case("more classes than a byte can count", draw.integers(2, low=256, high=300), 300)
 
 
 def target_encode(draw: Drawer) -> Iterator[Case]:

@@ -2,8 +2,6 @@
 
 import contextlib
 import os
-import subprocess
-import sys
 from hashlib import sha256
 from pathlib import Path
 
@@ -11,7 +9,7 @@ import msgspec
 from platformdirs import user_cache_path
 
 from tensorgrade.course import KIT_KEY, Source
-from tensorgrade.environment import PACKAGE, python_path
+from tensorgrade.environment import PACKAGE, RunModule, run_module
 from tensorgrade.errors import UserError
 from tensorgrade.files import write_atomically
 from tensorgrade.records.key import Compiled, Key, read_key
@@ -21,7 +19,7 @@ def shared_cache() -> Path:
     return user_cache_path("tensorgrade")
 
 
-def load_key(source: Source, seed: int | None = None, cache: Path | None = None) -> Key:
+def load_key(source: Source, seed: int | None = None, cache: Path | None = None, run: RunModule = run_module) -> Key:
     """Without a secret seed, or from a kit, the key has public cases only. `cache` is a file to keep it in."""
     if source.is_kit:
         return read_key(source.folder / KIT_KEY)
@@ -31,22 +29,15 @@ def load_key(source: Source, seed: int | None = None, cache: Path | None = None)
         cached = msgspec.msgpack.decode(cache.read_bytes(), type=Compiled)
         if cached.is_current(request):
             return cached.key
-    data = _compile(request)
+    # Through a pipe, since every user of the machine can read a command line.
+    environment = {os.fsencode(name): os.fsencode(value) for name, value in os.environ.items()}
+    data = run("tensorgrade.compile", msgspec.msgpack.encode((request, environment)))
+    try:
+        compiled: Compiled | str = msgspec.msgpack.decode(data, type=Compiled | str)
+    except msgspec.DecodeError:
+        compiled = f"Python crashed while compiling {source.folder}."
+    if isinstance(compiled, str):
+        raise UserError(compiled)
     with contextlib.suppress(UserError):  # a home folder that cannot be written only costs time
         write_atomically(cache, data, private=True)
-    return msgspec.msgpack.decode(data, type=Compiled).key
-
-
-def _compile(request: list[str]) -> bytes:
-    # The request goes through a pipe, since every user of the machine can read a command line.
-    done = subprocess.run(
-        [sys.executable, "-X", "utf8", "-m", "tensorgrade.compile"],
-        input=msgspec.msgpack.encode(request),
-        capture_output=True,
-        env=os.environ | {"PYTHONPATH": python_path(), "PYTHONHASHSEED": "0"},
-        cwd=request[1],
-        check=False,
-    )
-    if done.returncode:
-        raise UserError(done.stderr.decode(errors="replace").strip() or f"Compiling {request[1]} crashed.")
-    return done.stdout
+    return compiled.key

@@ -1,6 +1,7 @@
 """Faulty specs are refused with their place and cause, weak ones fail validation, and keys are cached soundly."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -21,6 +22,14 @@ hw = Assignment("HW", reference=ref)
 f = hw.task(ref.f)
 """
 CASES = "f.cases(lambda draw: [Case('drawn', draw.normal(20))])\n"
+
+
+@pytest.fixture(autouse=True)
+def own_modules(monkeypatch):
+    """The compiler expects a process of its own."""
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    yield
+    sys.modules.pop("given", None)
 
 
 def course(folder, spec=CASES, body="return x.clamp(min=0) * 3"):

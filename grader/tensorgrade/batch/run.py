@@ -11,7 +11,7 @@ from tensorgrade.batch.grader import Graded, Grader
 from tensorgrade.batch.pool import cores, each
 from tensorgrade.batch.publish import publish_class
 from tensorgrade.course import Source
-from tensorgrade.environment import fingerprint
+from tensorgrade.environment import RunModule, fingerprint, run_module
 from tensorgrade.errors import UserError
 from tensorgrade.judge import isolation
 from tensorgrade.judge.grade import VERSIONS
@@ -49,7 +49,8 @@ Progress = Callable[[Iterable[Graded], int], Iterable[Graded]]
 Place = Callable[[Job, Key, Policy, list[Submission]], Iterable[Graded]]  # where the grading happens
 
 
-def grade_class(job: Job, place: Place, progress: Progress) -> Summary:
+def grade_class(job: Job, place: Place, progress: Progress, run: RunModule = run_module) -> Summary:
+    """`run` is how to start the compiler."""
     folder = RunFolder(job.out)
     if job.submissions.resolve() == job.out.resolve():
         raise UserError(f"{job.out} holds the submissions. Give --out a folder of its own.")
@@ -57,9 +58,8 @@ def grade_class(job: Job, place: Place, progress: Progress) -> Summary:
     submissions = find_submissions(job.submissions, job.source.name, roster, exclude=job.out)
     with folder.lock():
         with ThreadPoolExecutor(1) as thread:  # the compiler is a process, and this one has imports to do meanwhile
-            compiling = thread.submit(
-                load_key, job.source, folder.seed(job.source.name, job.seed), folder.private / "key"
-            )
+            seed = folder.seed(job.source.name, job.seed)
+            compiling = thread.submit(load_key, job.source, seed, folder.private / "key", run)
             warm_up()
             importlib.import_module("pandas")
         key = compiling.result()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from tensorgrade.cli.options import device_option
+from tensorgrade.environment import RunModule, run_module
 
 if TYPE_CHECKING:
     from tensorgrade.batch.run import Place, Summary
@@ -49,11 +50,11 @@ def grade(
         click.echo(
             f"{assignment} is a kit, so only public cases are judged. Use the assignment for real grades.", err=True
         )
-    with _on_cluster(device, partition, gpus) if slurm else _on_this_machine(device) as place:
+    with _on_cluster(device, partition, gpus) if slurm else _on_this_machine(device) as (place, run):
         from tensorgrade.batch.run import Job, grade_class
 
         try:
-            summary = grade_class(Job(source, out=out, **options), place, _progress)
+            summary = grade_class(Job(source, out=out, **options), place, _progress, run)
         except KeyboardInterrupt:
             click.echo("Stopped. Run the same command again to go on from here.", err=True)
             sys.exit(130)
@@ -66,20 +67,20 @@ def grade(
 
 
 @contextmanager
-def _on_this_machine(device: str) -> Iterator["Place"]:
+def _on_this_machine(device: str) -> Iterator[tuple["Place", RunModule]]:
     from tensorgrade.judge.servers import start_server
 
     with start_server(device, keep_warm=True) as server:
         from tensorgrade.batch.run import grade_here  # while the server imports torch
 
-        yield partial(grade_here, server)
+        yield partial(grade_here, server), server.run_module
 
 
 @contextmanager
-def _on_cluster(device: str, partition: str | None, gpus: int | None) -> Iterator["Place"]:
+def _on_cluster(device: str, partition: str | None, gpus: int | None) -> Iterator[tuple["Place", RunModule]]:
     from tensorgrade.batch.slurm import Cluster, grade_on
 
-    yield partial(grade_on, Cluster.checked(device, partition, gpus))
+    yield partial(grade_on, Cluster.checked(device, partition, gpus)), run_module
 
 
 def _summarise(summary: "Summary", out: Path) -> None:

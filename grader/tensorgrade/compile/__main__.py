@@ -1,9 +1,10 @@
-"""Compiles the assignment named on standard input, and writes the key to standard output."""
+"""Compiles the assignment named on standard input, and writes the key, or why there is none, to standard output."""
 
 import gc
 import os
 import sys
 import time
+import traceback
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,22 @@ from tensorgrade.records.key import Compiled, hashes
 
 
 def main() -> None:
-    request = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=list[str])
+    request, environment = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=tuple[list[str], dict[bytes, bytes]])
+    os.environ.update({os.fsdecode(name): os.fsdecode(value) for name, value in environment.items()})
+    with open(os.dup(1), "wb") as output:
+        for descriptor in (1, 2):  # a spec may print
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        try:
+            output.write(msgspec.msgpack.encode(_compiled(request)))
+        except Exception as error:
+            output.write(msgspec.msgpack.encode(str(error) if isinstance(error, UserError) else traceback.format_exc()))
+    os._exit(0)  # tearing torch down takes as long as compiling
+
+
+def _compiled(request: list[str]) -> Compiled:
     source, seed = Source(Path(request[1])), int(request[2]) if request[2:] else None
+    os.chdir(source.folder)
     started = time.time()
-    output = os.dup(1)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a spec may print
     gc.disable()  # a quarter of the time that importing torch takes
     from tensorgrade.compile.build import compile_assignment
 
@@ -30,16 +42,11 @@ def main() -> None:
             opened.add(os.path.abspath(arguments[0]))
 
     sys.addaudithook(note_file)
-    try:
-        key = compile_assignment(source, seed)
-    except UserError as error:
-        sys.exit(str(error))
+    key = compile_assignment(source, seed)
     files = hashes(_ours(opened, source))
     # A file that was saved meanwhile may differ from what was read, so this key must not be taken from the cache.
     files |= {file: b"" for file in files if started <= os.path.getmtime(file) <= time.time()}
-    with open(output, "wb") as stream:
-        stream.write(msgspec.msgpack.encode(Compiled(request, files, key)))
-    os._exit(0)  # tearing torch down takes as long as compiling
+    return Compiled(request, files, key)
 
 
 def _ours(opened: set[str], source: Source) -> list[str]:

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from tensorgrade.environment import python_path
+from tensorgrade.environment import python_path, run_module
 from tensorgrade.judge.channel import Broken, Worker
 from tensorgrade.records.key import Key
 from tensorgrade.records.wire import Setup, frame
@@ -49,6 +49,10 @@ class Server:
         callables = {name for task in key.tasks if task.public for name in task.public.request.forbidden.callables}
         paths = [str(path.resolve()) for path in hidden]
         self.setup = Setup(paths, key.packages, key.memory_mb, self.device, sorted(callables))
+
+    def run_module(self, module: str, data: bytes) -> bytes:
+        """For trusted code that needs torch, such as the compiler. Only before `configure`."""
+        return run_module(module, data)
 
     def worker(self) -> Worker:
         raise NotImplementedError
@@ -88,7 +92,7 @@ class ForkServer(Server):
             self.process = self._launch(
                 "server",
                 str(descriptor),
-                "warm" if keep_warm else "",
+                "warm" if keep_warm and device == "cpu" else "",
                 pass_fds=[descriptor],
                 stdin=nothing,
                 stdout=nothing,
@@ -99,6 +103,17 @@ class ForkServer(Server):
         super().configure(key, hidden)
         with contextlib.suppress(OSError):  # asking for a worker reports it
             self.requests.send(msgspec.msgpack.encode(self.setup))
+
+    def run_module(self, module: str, data: bytes) -> bytes:
+        """In a child of the server, which saves a second import of torch. The server sees none of the data."""
+        ours, theirs = socket.socketpair()
+        with ours, contextlib.suppress(OSError):
+            with theirs:
+                socket.send_fds(self.requests, [module.encode()], [theirs.fileno()])
+            ours.sendall(data)
+            ours.shutdown(socket.SHUT_WR)
+            return b"".join(iter(lambda: ours.recv(2**20), b""))
+        return b""
 
     def worker(self) -> Worker:
         (channel, their_channel), (lifeline, their_lifeline) = socket.socketpair(), socket.socketpair()

@@ -8,6 +8,7 @@ import contextlib
 import gc
 import importlib
 import os
+import runpy
 import select
 import signal
 import socket
@@ -128,6 +129,19 @@ class Server:
                     child.lifeline.send(b"%d" % os.waitstatus_to_exitcode(status))
 
 
+def _run_module(name: str, channel: int) -> None:
+    """In an unconfined child, with the channel as its input and output."""
+    if os.fork() == 0:
+        try:
+            linux.prctl(linux.PR_SET_PDEATHSIG, signal.SIGKILL)
+            os.dup2(channel, 0)
+            os.dup2(channel, 1)
+            runpy.run_module(name, run_name="__main__")
+        finally:
+            os._exit(1)
+    os.close(channel)
+
+
 def main() -> None:
     requests = socket.socket(fileno=int(sys.argv[1]))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the workers and their folders go too
@@ -136,9 +150,15 @@ def main() -> None:
     from tensorgrade.worker import canary, forbid, session, warming  # noqa: F401  (workers cannot read this package)
 
     warnings.simplefilter("ignore")
-    if "warm" in sys.argv:
+    message, sockets, _, _ = socket.recv_fds(requests, MESSAGE_LIMIT, 1)
+    if sockets:
+        _run_module(message.decode(), sockets[0])
+    if "warm" in sys.argv and message:
         warming.warm_up()
-    if message := requests.recv(MESSAGE_LIMIT):
+    if sockets:
+        os.wait()
+        message = requests.recv(MESSAGE_LIMIT)
+    if message:
         setup = msgspec.msgpack.decode(message, type=Setup)
         forbid.hook(setup.callables)
         server = Server(requests, setup, Sandbox(setup, private))

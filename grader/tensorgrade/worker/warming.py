@@ -1,6 +1,7 @@
 """Makes a fork server cheaper to fork from. Most of a worker's cost is the pages that it is first to write to."""
 
 import contextlib
+import os
 import pickle
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,9 @@ ONE_TENSOR = pickle.BININT1 + b"\0" + pickle.BINPERSID + pickle.TUPLE1 + pickle.
 def warm_up() -> None:
     """Takes about 60 ms, and saves each worker about 5."""
     x = Value.of("x", np.linspace(-1, 1, 6, dtype=np.float32).reshape(2, 3))
-    message = msgspec.msgpack.encode(Run("", [Call(ONE_TENSOR, [x])], 0, Forbidden(("nothing",))))
+    # Where backward() starts threads for a GPU, it no longer works after a fork. Children find that out.
+    gradients = ["x"] if linux.works(_backward, lambda: os._exit(not linux.works(_backward))) else []
+    message = msgspec.msgpack.encode(Run("", [Call(ONE_TENSOR, [x], gradients=gradients)], 0, Forbidden(("nothing",))))
     for _ in range(ROUNDS):
         request = msgspec.msgpack.decode(message, type=Request)
         assert isinstance(request, Run)
@@ -31,9 +34,12 @@ def warm_up() -> None:
     _use_huge_pages()
 
 
+def _backward() -> None:
+    torch.ones(1, requires_grad=True).sum().backward()
+
+
 def _common_operators(x: torch.Tensor) -> Any:
-    """The first use of each builds its parser and picks its kernel. No backward(): it is unsafe to fork after."""
-    x = x.requires_grad_().clone()
+    """The first use of each builds its parser and picks its kernel."""
     y = 1 / (1 + torch.exp(-x)) - 2 * x**2 / (x.abs() + 1).sqrt() + torch.log(x.exp()).clamp(min=0)
     y = torch.where(x > 0, y, torch.maximum(x, torch.zeros_like(x))) * (x >= 0).to(x.dtype) * (x <= 1).float()
     y = y - x.amax(-1, keepdim=True) + x.max(dim=0).values + torch.sum(y, 0) + y.sum(1, keepdim=True) - y.mean()

@@ -20,7 +20,7 @@ SCRATCH = "/scratch"
 
 def enter() -> bool:
     """Enters new namespaces if they work. Some systems admit a process and refuse its mounts, so a child tries."""
-    for flags in (CLONE_NEWNS | CLONE_NEWNET, CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWUSER):
+    for flags in (CLONE_NEWNS, CLONE_NEWNS | CLONE_NEWUSER):
         if linux.works(partial(_unshare, flags), _rehearse):
             _unshare(flags)
             return True
@@ -43,7 +43,8 @@ def _unshare(flags: int) -> None:
 
 
 def change_root(view: View) -> None:
-    """Leaves this process nothing of the machine's files but the view."""
+    """Leaves this process no network, and nothing of the machine's files but the view."""
+    linux.call("unshare", CLONE_NEWNET)
     # Opened first, because the stage covers whatever lies under it.
     sources = {path: os.open(path, os.O_PATH) for path in (*view.readable, *view.devices)}
     hidden = [path for root in view.readable for path in view.hidden_in(root)]
