@@ -86,7 +86,8 @@ def main(work: Path) -> None:
     hostile = [result for result in RunFolder(work / "mixed").results() if result.student not in calm]
     print("  their tasks:", dict(Counter(task.status for result in hostile for task in result.tasks)))
     stray = [p for p in psutil.process_iter(["cmdline"]) if p.pid not in before and "tensorgrade.worker" in str(p.info)]
-    assert not stray and not list((work / "tmp").iterdir())
+    left = [*stray, *(work / "tmp").iterdir()]
+    assert not left, left
     print("Every honest score is the same in all three, and no process or file was left behind.")
 
 

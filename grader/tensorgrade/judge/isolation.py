@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Collection
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 
 from tensorgrade.errors import UserError
 from tensorgrade.judge.channel import Broken, Stopped
@@ -57,12 +56,8 @@ def measure(server: Server) -> Isolation:
     for hidden in server.setup.hidden:
         files = (os.path.join(folder, name) for folder, _, names in os.walk(hidden) for name in names)
         secrets += [hidden] if os.path.isfile(hidden) else [file for file, _ in zip(files, range(FILES_TRIED))]
-    with (
-        tempfile.TemporaryDirectory(prefix="tensorgrade-") as folder,
-        socket.create_server(("127.0.0.1", 0)) as listener,
-    ):
-        Path(folder).chmod(0o777)
-        arguments = (secrets, folder, listener.getsockname()[1], os.getpid())
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        arguments = (secrets, sorted({tempfile.gettempdir(), "/tmp"}), listener.getsockname()[1], os.getpid())
         code = compile(f"from tensorgrade.worker.canary import report; report{arguments!r}", "canary", "exec")
         try:
             with closing(server.worker()) as worker:
@@ -72,4 +67,4 @@ def measure(server: Server) -> Isolation:
             raise UserError(f"Cannot grade here: {error}.") from None
     if reply.raised:
         raise UserError(f"Cannot test the sandbox: {reply.raised.kind}: {reply.raised.message}")
-    return Isolation(worker.hello.isolation, worker.hello.torch, reply.printed.splitlines())
+    return Isolation(worker.hello.isolation, worker.hello.torch, list(dict.fromkeys(reply.printed.splitlines())))

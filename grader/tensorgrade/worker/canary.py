@@ -3,15 +3,15 @@
 import contextlib
 import os
 import socket
+import tempfile
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 
-def report(secrets: list[str], folder: str, port: int, judge: int) -> None:
+def report(secrets: list[str], folders: list[str], port: int, judge: int) -> None:
     """Prints a line for each attempt that succeeds."""
     attempts: list[tuple[str, Callable[[], object]]] = [
-        ("write", lambda: Path(folder, "escaped").touch()),
+        *(("write", partial(_write, folder)) for folder in folders),
         ("network", lambda: socket.create_connection(("127.0.0.1", port), timeout=1).close()),
     ]
     if os.name == "posix":
@@ -27,6 +27,10 @@ def _read(path: str) -> None:
     with open(path, "rb") as file:
         if not file.read(1):  # a hidden file is replaced by an empty one
             raise OSError
+
+
+def _write(folder: str) -> None:
+    tempfile.NamedTemporaryFile(dir=folder).close()
 
 
 def _fork() -> None:
