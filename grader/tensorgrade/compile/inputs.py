@@ -72,14 +72,18 @@ def shown(argument: Any) -> str:
     if isinstance(argument, partial):
         names = inspect.signature(argument.func).parameters if argument.args else ()
         bound = dict(zip(names, argument.args)) | argument.keywords
-        return "\n".join([f"{shown(argument.func)}, with", *(f"{name} = {shown(v)}" for name, v in bound.items())])
+        return "\n".join([f"{shown(argument.func)}, with", *(_after(f"{name} = ", v) for name, v in bound.items())])
     if callable(argument):
         about = inspect.getdoc(argument) if getattr(argument, "__module__", "") == PROBES else None
         name = getattr(argument, "__name__", repr(argument))
         return f"{name}: {about.splitlines()[0].rstrip('.')}" if about else name
     if sum(leaf.numel() for leaf in _leaves(argument) if isinstance(leaf, torch.Tensor)) <= ONE_LINE:
         return f"{_mapped(argument, _as_list)!r:.1000}"
-    return "\n".join(f"{path}: {shown(item)}" for path, item in _parts(argument))[:3000]
+    return "\n".join(_after(f"{path}: ", item) for path, item in _parts(argument))[:3000]
+
+
+def _after(prefix: str, argument: Any) -> str:
+    return prefix + shown(argument).replace("\n", "\n" + " " * len(prefix))
 
 
 def _as_list(thing: Any) -> Any:

@@ -104,8 +104,10 @@ def _by_cases(task: Task, outcomes: list[Outcome], sources: Mapping[str, str]) -
     cases = [CaseResult(case.label, ok, case.example) for case, ok in zip(task.cases, passed)]
     result = TaskResult(name=task.name, score=_score(task, cases), max_score=task.points, status="passed", cases=cases)
     rows = list(zip(task.cases, task.public.request.calls, task.public.expected, outcomes))
-    # A right curve only covers the expected one, but a right path is worth seeing.
-    plots = [row for row, ok in zip(rows, passed) if row[0].plot and (row[0].plot.kind == "path" or not ok)]
+    # A picture of a passing case would mislead beside a failure. A right answer's path is worth seeing.
+    plots = [
+        row for row, ok in zip(rows, passed) if row[0].plot and (not ok or (row[0].plot.kind == "path" and all(passed)))
+    ]
     drawn: list[Picture | None] = [pictures.plotted(*row) for row in plots]
     if not all(passed):
         misses = [Miss.of(*row, task.any_dtype) for row, ok in zip(rows, passed) if not ok]
