@@ -109,6 +109,13 @@ def wheel():
 
 def grade(work, flags, command=COMMAND, course=ROOT, extra=()):
     """Grades a prying submission. The shell's id is the judge's, and is written into the submission first."""
+    from tensorgrade.worker.sandbox import landlock
+
+    mounts = "--no-namespaces" not in flags or (os.geteuid() == 0 and {"--as-user", "--open-python"} & set(flags))
+    if mounts and subprocess.run(["unshare", "-Urm", "true"], capture_output=True).returncode:
+        pytest.skip("this machine has no user namespaces")
+    if "--no-landlock" not in flags and not landlock.version():
+        pytest.skip("this machine has no Landlock")
     with socket.create_server(("127.0.0.1", 0)) as listener, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as unix:
         unix.bind(str(work / "socket"))
         prying = PRYING.format(
