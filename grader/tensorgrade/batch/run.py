@@ -78,7 +78,8 @@ def grade_class(job: Job, place: Place, progress: Progress, run: RunModule = run
 
 def grade_here(server: Server, job: Job, key: Key, policy: Policy, submissions: list[Submission]) -> Iterable[Graded]:
     grader = confined_grader(job, key, policy, server)
-    return each(grader.grade, submissions, job.jobs or cores(), grader.failed)
+    jobs = job.jobs or cores() + 1  # the extra one fills the gaps while a judge and its worker wait for each other
+    return each(grader.grade, submissions, jobs, grader.failed)
 
 
 def confined_grader(job: Job, key: Key, policy: Policy, server: Server) -> Grader:

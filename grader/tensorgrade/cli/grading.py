@@ -25,7 +25,7 @@ PATH = click.Path(path_type=Path)
 @click.option("--out", type=PATH, help="The folder for results and pages.  [default: reports/ASSIGNMENT]")
 @click.option("--roster", type=PATH, help="A class list or gradebook export, to add names and show who is missing.")
 @click.option(
-    "--jobs", type=click.IntRange(1), help="How many to grade at once.  [default: one for each core; 8 with --slurm]"
+    "--jobs", type=click.IntRange(1), help="How many to grade at once.  [default: the cores plus one; 8 with --slurm]"
 )
 @device_option
 @click.option(

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -88,10 +89,17 @@ def _sentence(difference: Difference) -> str:
     return f"{subject}: {(used > 1).sum()} of {used.size} values differ. The worst is at {list(worst)}: {numbers}."
 
 
+def _shown(value: Value) -> str:
+    return _remembered(value) if len(value.data) < 2**12 else str(value)
+
+
+_remembered = lru_cache(maxsize=1024)(str)  # NumPy prints slowly, and a class makes the same mistakes
+
+
 def _side_by_side(difference: Difference) -> tuple[str, str]:
     check, actual = difference.check, difference.actual
     if isinstance(check, Close):
-        return str(check.value), str(actual)
+        return _shown(check.value), _shown(actual)
     if difference.kind != "values":
         return in_words(difference.wanted), str(actual)
     if isinstance(check, Accuracy):

@@ -1,5 +1,6 @@
 """An allow-list of system calls: files, memory, time and threads, but no processes, signals or sockets."""
 
+import contextlib
 import ctypes
 import errno
 import fcntl
@@ -40,6 +41,10 @@ class Filter:
         from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg
 
         rules = pyseccomp.SyscallFilter(ERRNO(errno.EPERM))
+        with contextlib.suppress(
+            OSError
+        ):  # a binary tree, from libseccomp 2.5 on, which the kernel loads twice as fast
+            rules.set_attr(pyseccomp.Attr.CTL_OPTIMIZE, 2)
         for name in ALLOWED.split():
             if pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) != -1:  # an older libseccomp lacks the newest
                 rules.add_rule(ALLOW, name)
