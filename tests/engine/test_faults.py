@@ -78,6 +78,12 @@ def test_a_fault_in_generated_code_is_not_blamed_on_the_probe(judged):
     assert judged("exec('def Average(decay): import not_installed')")["Average"].status == "error"
 
 
+@pytest.mark.parametrize("body", ["while True: pass", "import os; os._exit(0)"])
+def test_a_fault_in_a_later_task_is_not_blamed_on_an_earlier_one(judged, body):
+    tasks = judged(f"def moments(x, power=1):\n    {body}")
+    assert [task.score for task in tasks.values()] == [2, 0, 1, 1]
+
+
 def test_a_wild_error_message_is_shortened_and_cleaned(judged):
     task = judged(r"def squash(x): print('\0\x1b[2J\ud800'); raise ValueError('\0\x1b[2J\ud800' + 'x' * 10**7)")[
         "squash"

@@ -30,7 +30,7 @@ def worker_that_sent(data, *, then_ends=True, seconds=5):
         if then_ends:
             theirs.shutdown(socket.SHUT_WR)
         worker = Worker(ours, lambda wait: 0, Setup([], [], 10**6, "cpu"))
-        worker.send(Run("", [], 0, None), seconds)
+        worker.send(Run("", [], 0, None), seconds=seconds)
         yield worker
 
 

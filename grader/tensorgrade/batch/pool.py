@@ -71,6 +71,8 @@ def _serve(connection: Connection, function: Callable[[T], R], items: Sequence[T
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us
     linux.prctl(linux.PR_SET_PDEATHSIG, signal.SIGKILL)
+    with suppress(OSError):  # so that waking up to a reply does not push the worker off its core
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     parent = multiprocessing.parent_process()
     while parent and parent.pid == os.getppid():  # it may have died before the line above
         item = items[connection.recv()]

@@ -54,10 +54,10 @@ class Worker:
             raise Broken(f"a worker could not be started on {setup.device}: {self.hello.problem}")
         channel.settimeout(POLL_SECONDS)
 
-    def send(self, request: Request, seconds: float) -> None:
-        """Starts the clock, which runs until the next request."""
+    def send(self, *requests: Request, seconds: float) -> None:
+        """Starts the clock anew, even with nothing to send."""
         self.meter = Meter(self.hello, self.setup, seconds)
-        unsent = memoryview(frame(request))
+        unsent = memoryview(b"".join(map(frame, requests)))
         while unsent:
             unsent = unsent[self._patiently(self.channel.send, unsent) :]
 

@@ -38,9 +38,12 @@ def judge(
     result.file, result.problem, result.skipped = program.file, program.problem, program.skipped
     with closing(Session(key, program, server)) as session:
         try:
+            defined = {name for name, answer in program.answers.items() if answer.needs}
+            session.plan = [task.public for task in tasks if task.public and task.name in defined and not task.gpu]
             public = {task.name: _public(task, session, start + seconds / 2) for task in tasks}
             for name, verdict in public.items():
                 _add_context(verdict, program.answers.get(name, Answer()), public)
+            session.plan = [task.secret for task in tasks if task.secret and _has_points(public[task.name])]
             result.tasks = [_secret(task, public[task.name], session, start + seconds) for task in tasks]
         except Broken as error:
             result.tasks = [ungraded(task, "repair", f"The grader failed: {error}.") for task in tasks]
@@ -115,8 +118,12 @@ def _may_share_state(task: Task, program: Program) -> bool:
     )
 
 
+def _has_points(public: TaskResult) -> bool:
+    return any(case.passed and not case.example for case in public.cases)
+
+
 def _secret(task: Task, public: TaskResult, session: Session, deadline: float) -> TaskResult:
-    if not (task.secret and any(case.passed and not case.example for case in public.cases)):
+    if not (task.secret and _has_points(public)):
         return public
     while time.monotonic() <= deadline:
         used, reply = session.used, None

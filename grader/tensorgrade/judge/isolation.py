@@ -61,7 +61,7 @@ def measure(server: Server) -> Isolation:
         code = compile(f"from tensorgrade.worker.canary import report; report{arguments!r}", "canary", "exec")
         try:
             with closing(server.worker()) as worker:
-                worker.send(Execute([marshal.dumps(code)]), 30)
+                worker.send(Execute([marshal.dumps(code)]), seconds=30)
                 reply = worker.reply()
         except (Broken, Stopped) as error:
             raise UserError(f"Cannot grade here: {error}.") from None

@@ -39,6 +39,7 @@ def start_server(device: str = "cpu", *, keep_warm: bool = False) -> "Server":
 
 class Server:
     setup: Setup
+    ahead = 0  # bytes of requests that surely fit in a channel while the worker is not reading
 
     def __init__(self, device: str) -> None:
         self.device = device
@@ -83,6 +84,8 @@ class Server:
 
 class ForkServer(Server):
     """Processes forked from the judge may ask for workers too: each request is one packet."""
+
+    ahead = 2**16
 
     def __init__(self, device: str, keep_warm: bool) -> None:
         super().__init__(device)

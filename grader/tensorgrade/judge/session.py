@@ -1,6 +1,7 @@
 """Runs one submission's answers in a worker, replacing the worker whenever it is lost."""
 
 from dataclasses import dataclass
+from itertools import accumulate, dropwhile, takewhile
 
 from tensorgrade.judge.channel import Broken, Stopped, Worker
 from tensorgrade.judge.describe import exception_text
@@ -9,7 +10,7 @@ from tensorgrade.judge.verdict import trace
 from tensorgrade.records.key import Draws, Key
 from tensorgrade.records.result import Excerpt, Status, plain
 from tensorgrade.records.submission import Program
-from tensorgrade.records.wire import Execute, Frame, Hello, Prepare, Reply
+from tensorgrade.records.wire import Execute, Frame, Hello, Prepare, Reply, frame
 
 LOAD_SECONDS = 15  # for all the top-level statements that the answers need, imports included
 DROPPED_STATEMENTS = 5  # that hang or crash, before loading is given up
@@ -36,6 +37,8 @@ class Session:
         self.hello: Hello | None = None
         self.used = False  # whether the present worker has run a task, which may have left state behind
         self.secret = False  # whether any worker has been sent a secret case
+        self.plan: list[Draws] = []  # what `run` will be given, in order; public or secret, never both
+        self.sent: list[Draws] = []  # to the present worker, and not yet asked for
         self.faults: dict[int, Fault] = {}  # by statement
         self.dropped: list[int] = []
         self.notes: dict[str, None] = {}
@@ -46,9 +49,7 @@ class Session:
         self.secret = secret
         while True:
             try:
-                worker = self.worker or self._load()
-                self.used = True
-                worker.send(draws.request, seconds)
+                self._send(draws, seconds)
                 return self._reply(len(draws.expected) * (2 * draws.request.value_limit + PER_CASE))
             except _StartOver:
                 self.close()
@@ -56,10 +57,25 @@ class Session:
                 self.close()
                 raise
 
+    def _send(self, draws: Draws, seconds: float) -> None:
+        """Small requests that come next go along, so that the worker need not wait for each verdict."""
+        if self.sent and self.sent[0] is not draws:  # the plan has changed
+            self.close()
+        worker = self.worker or self._load()
+        requests = []
+        if not self.sent:
+            later = list(dropwhile(lambda planned: planned is not draws, self.plan))[1:]
+            sizes = accumulate(len(frame(planned.request)) for planned in later)
+            self.sent = [draws, *(p for p, _ in zip(later, takewhile(lambda size: size < self.server.ahead, sizes)))]
+            requests = [planned.request for planned in self.sent]
+        del self.sent[0]
+        self.used = True
+        worker.send(*requests, seconds=seconds)
+
     def close(self) -> None:
         if self.worker:
             self.worker.close()
-        self.worker, self.used = None, False
+        self.worker, self.used, self.sent = None, False, []
 
     def _reply(self, limit: int = 0) -> Reply:
         assert self.worker
@@ -83,7 +99,7 @@ class Session:
         self.worker = self.server.worker()
         self.hello = self.worker.hello
         try:
-            self.worker.send(Prepare(self.key.probes, self.program.files, self.program.sources), 60)
+            self.worker.send(Prepare(self.key.probes, self.program.files, self.program.sources), seconds=60)
             failure = self._reply().raised
         except Stopped as stop:
             raise Broken(f"a worker stopped before it ran the submission ({stop})") from None
@@ -94,7 +110,7 @@ class Session:
     def _execute(self, worker: Worker) -> bool:
         """False if a statement hung or crashed. It is left out from then on."""
         statements = {i: s for i, s in enumerate(self.program.statements) if i not in self.dropped}
-        worker.send(Execute([statement.code for statement in statements.values()]), LOAD_SECONDS)
+        worker.send(Execute([statement.code for statement in statements.values()]), seconds=LOAD_SECONDS)
         for index, statement in statements.items():
             try:
                 if raised := self._reply().raised:
