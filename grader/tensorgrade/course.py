@@ -7,7 +7,7 @@ from tensorgrade.errors import UserError, did_you_mean
 
 SPEC, KIT_KEY = "spec.py", "tensorgrade.key"
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parent  # not from `environment`: every pytest run imports this module
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]  # a wheel, or a checkout
 
 

@@ -5,21 +5,13 @@ from base64 import urlsafe_b64encode
 from collections.abc import Mapping
 from hashlib import sha256
 from importlib.metadata import PackageNotFoundError, distribution
-from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+from tensorgrade.environment import PACKAGE
 from tensorgrade.errors import UserError
-from tensorgrade.files import write_atomically
 
-PACKAGE = Path(__file__).resolve().parent
 LEFT_OUT = ("bundled", "__pycache__")  # the first holds the reference solutions
 TAG = "py3-none-any"
-
-
-def build_wheel(folder: Path) -> Path:
-    name, content = wheel()
-    write_atomically(folder / name, content)
-    return folder / name
 
 
 def wheel() -> tuple[str, bytes]:

@@ -39,8 +39,9 @@ class Grader:
         files: dict[str, bytes] = {}
         try:
             files, problem = _read(submission)
-            reusable = stored if stored and not problem and self._still_holds(stored, digest(files)) else None
-            result = reusable or self._judge(submission.student, files, problem)
+            hashed = digest(files)
+            reusable = stored if stored and not problem and self._still_holds(stored, hashed) else None
+            result = reusable or replace(self._judge(submission.student, files, problem), submission_hash=hashed)
         except Exception as error:  # a fault of the grader's must not cost the rest of the class their results
             return self.failed(submission, plain(repr(error), 300))
         self._write_work(result, files, changed=not reusable)
@@ -61,7 +62,7 @@ class Grader:
     def _judge(self, student: str, files: dict[str, bytes], problem: str | None) -> Result:
         program = Program(problem=problem) if problem else load_program(files, self.key)
         result = judge(self.key, program, self.server, student)
-        return replace(result, submission_hash=digest(files), versions=self.versions, isolation=self.isolation)
+        return replace(result, versions=self.versions, isolation=self.isolation)
 
     def _publish(self, submission: Submission, result: Result, stored: Result | None) -> Result:
         result = replace(

@@ -110,7 +110,7 @@ def _side_by_side(difference: Difference) -> tuple[str, str]:
 def quantiles_of(value: Value) -> Array:
     """The same points of an answer's sample that a key keeps of the reference's."""
     sample = np.sort(value.array, axis=None)
-    return sample[(distribution.LEVELS * len(sample)).astype(int)].astype(np.float64)
+    return sample[distribution.ranks(len(sample))].astype(np.float64)
 
 
 def _statistics(points: Array) -> str:

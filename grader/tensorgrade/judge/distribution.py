@@ -44,9 +44,14 @@ def _pairs(array: Array) -> Array:
     return array[:-1:2] - array[1::2]
 
 
+def ranks(n: int) -> Array:
+    """The places in a sorted sample of n whose values are kept as its quantiles."""
+    return (LEVELS * n).astype(int)
+
+
 def summarise(first: Value, second: Value) -> Distribution:
     samples = views(first.array, second.array)
-    quantiles = [Value.of(name, sample[(LEVELS * len(sample)).astype(int)]) for name, sample in samples.items()]
+    quantiles = [Value.of(name, sample[ranks(len(sample))]) for name, sample in samples.items()]
     tails = np.stack([samples[VALUES][:EXTREMES], samples[VALUES][-EXTREMES:]])
     return Distribution(first.label, first.dtype, first.shape, quantiles, Value.of(TAILS, tails))
 
@@ -59,7 +64,7 @@ def excesses(check: Distribution, first: Value, second: Value) -> dict[str, floa
     for quantiles in check.quantiles:
         sample, points = samples[quantiles.label], quantiles.array
         n = len(sample)
-        levels = (LEVELS * n).astype(int) / n
+        levels = ranks(n) / n
         too_few = levels - np.searchsorted(sample, points + slack, "right") / n
         too_many = np.searchsorted(sample, points - slack, "left") / n - levels
         gap = max(too_few.max(), too_many.max(), 0) if np.isfinite(sample[[0, -1]]).all() else math.inf

@@ -1,7 +1,7 @@
 """Runs one submission's answers in a worker, replacing the worker whenever it is lost."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, dropwhile, takewhile
 
 from tensorgrade.judge.channel import Broken, Stopped, Worker
 from tensorgrade.judge.describe import exception_text
@@ -64,13 +64,22 @@ class Session:
         worker = self.worker or self._load()
         requests = []
         if not self.sent:
-            later = list(dropwhile(lambda planned: planned is not draws, self.plan))[1:]
-            sizes = accumulate(len(frame(planned.request)) for planned in later)
-            self.sent = [draws, *(p for p, _ in zip(later, takewhile(lambda size: size < self.server.ahead, sizes)))]
+            self.sent = [draws, *self._followers(draws)]
             requests = [planned.request for planned in self.sent]
         del self.sent[0]
         self.used = True
         worker.send(*requests, seconds=seconds)
+
+    def _followers(self, draws: Draws) -> Iterator[Draws]:
+        """Those planned after `draws`, for as long as they fit in the channel."""
+        room, reached = self.server.ahead, False
+        for planned in self.plan:
+            if reached:
+                room -= len(frame(planned.request))
+                if room <= 0:
+                    return
+                yield planned
+            reached = reached or planned is draws
 
     def close(self) -> None:
         if self.worker:

@@ -9,6 +9,7 @@ import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
+from tensorgrade.environment import PACKAGE
 from tensorgrade.records.wire import Setup
 
 SYSTEM = (
@@ -49,7 +50,7 @@ def view(setup: Setup) -> View:
         devices += glob.glob("/dev/nvidia*")
         system += ["/proc", "/sys", *os.environ.get("LD_LIBRARY_PATH", "").split(":")]
     # An installed tensorgrade carries the bundled references.
-    hidden = [*map(Path, setup.hidden), Path(__file__).parents[2], *(Path(entry, "tensorgrade") for entry in installed)]
+    hidden = [*map(Path, setup.hidden), PACKAGE, *(Path(entry, "tensorgrade") for entry in installed)]
     readable = _outermost([*system, *python, *packages])
     return View(readable, _outermost(devices), [path.resolve() for path in hidden])
 
